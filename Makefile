@@ -40,10 +40,10 @@ bench: ## Run the benchmarks that match BENCH, and fail if a target is missed
 
 load: ## Send 50,000 triggers, with kills, to the local function and to several Lambdas
 	@scripts/tools peers
-	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$' -benchtime=1x ./internal/load
+	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$' -benchtime=1x ./internal/testkit/load
 
 soak: ## Simulate the whole system under faults, for SEEDS seeds
-	go test ./internal/soak -timeout=0 -run TestSeeds -seeds=$(SEEDS)
+	go test ./internal/testkit/soak -timeout=0 -run TestSeeds -seeds=$(SEEDS)
 
 fuzz: ## Fuzz each parser for FUZZTIME
 	scripts/fuzz $(FUZZTIME)

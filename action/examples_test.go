@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"indexgate/internal/function"
-	"indexgate/internal/peers"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (

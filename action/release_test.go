@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"indexgate/internal/peers"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // copyOfProject is a new repository with one commit: the work tree as it stands.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/peers"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const bearer = "Authorization: Bearer " + token
@@ -27,7 +27,7 @@ func median(times []time.Duration) float64 {
 
 // nodePeer installs the Node handler's packages if they are missing, and returns its command.
 func nodePeer(b *testing.B) []string {
-	dir := filepath.Join(peers.Root(), "bench", "lambda-peer")
+	dir := filepath.Join(peers.Root(), "internal", "testkit", "bench", "lambda-peer")
 	if _, err := os.Stat(filepath.Join(dir, "node_modules", ".package-lock.json")); err != nil {
 		install := exec.CommandContext(b.Context(), peers.Tool(b, "npm"), "ci", "--ignore-scripts", "--no-audit", "--no-fund")
 		install.Dir = dir

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/peers"
-	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // billed counts the request units that DynamoDB would charge for: a read by the 4 KB, a write by the KB.
 type billed struct {
-	queue.Store
+	store.Store
 	mu   sync.Mutex
 	bill bill
 }
@@ -23,7 +23,7 @@ type billed struct {
 type bill struct{ reads, writes, azure, logged float64 }
 
 // size allows for the names of the attributes, and the partition key.
-func size(item queue.Item) int { return len(item.Key) + len(item.Version) + len(item.Data) + 16 }
+func size(item store.Item) int { return len(item.Key) + len(item.Version) + len(item.Data) + 16 }
 
 func (b *billed) charge(units *float64, bytes, unit int) {
 	b.mu.Lock()
@@ -31,21 +31,21 @@ func (b *billed) charge(units *float64, bytes, unit int) {
 	*units += float64(max(1, (bytes+unit-1)/unit))
 }
 
-func (b *billed) Get(ctx context.Context, key string) (queue.Item, error) {
+func (b *billed) Get(ctx context.Context, key string) (store.Item, error) {
 	item, err := b.Store.Get(ctx, key)
 	b.charge(&b.bill.reads, size(item), 4<<10)
 	return item, err
 }
 
-func (b *billed) Put(ctx context.Context, item queue.Item, replaces string) error {
+func (b *billed) Put(ctx context.Context, item store.Item) (version string, err error) {
 	b.charge(&b.bill.writes, size(item), 1<<10)
-	return b.Store.Put(ctx, item, replaces)
+	return b.Store.Put(ctx, item)
 }
 
-func (b *billed) List(ctx context.Context, prefix string, visit func(queue.Item) error) error {
+func (b *billed) List(ctx context.Context, prefix string, visit func(store.Item) error) error {
 	bytes := 0
 	defer func() { b.charge(&b.bill.reads, bytes, 4<<10) }()
-	return b.Store.List(ctx, prefix, func(item queue.Item) error {
+	return b.Store.List(ctx, prefix, func(item store.Item) error {
 		bytes += size(item)
 		return visit(item)
 	})

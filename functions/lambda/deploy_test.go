@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"indexgate/internal/peers"
+	"indexgate/internal/testkit/peers"
 )
 
 // translate does to the template what CloudFormation's transform does, after `sam deploy` has uploaded the code.

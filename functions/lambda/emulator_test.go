@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/peers"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestUnderTheEmulator(t *testing.T) {

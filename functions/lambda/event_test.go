@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"indexgate/internal/api"
-	"indexgate/internal/peers"
-	"indexgate/internal/samples"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/samples"
 )
 
 func TestScheduledEvents(t *testing.T) {

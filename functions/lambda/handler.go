@@ -14,7 +14,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/function"
 	"indexgate/internal/gate"
-	"indexgate/internal/queue"
+	"indexgate/internal/store"
 	"indexgate/internal/web"
 )
 
@@ -32,7 +32,7 @@ type handler struct {
 	loader *loader
 }
 
-func newHandler(p platform, store queue.Store) *handler {
+func newHandler(p platform, store store.Store) *handler {
 	return &handler{p, &loader{platform: p, store: store, vault: newVault(p)}}
 }
 

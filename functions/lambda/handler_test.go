@@ -14,8 +14,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/clock"
-	"indexgate/internal/peers"
-	"indexgate/internal/queue"
+	"indexgate/internal/store"
+	"indexgate/internal/testkit/peers"
 )
 
 func TestAScheduledBodyIsATriggerRequest(t *testing.T) {
@@ -97,11 +97,11 @@ func TestATickTellsOfASpentBudget(t *testing.T) {
 }
 
 // hung is a store that never answers.
-type hung struct{ queue.Store }
+type hung struct{ store.Store }
 
-func (hung) Get(ctx context.Context, _ string) (queue.Item, error) {
+func (hung) Get(ctx context.Context, _ string) (store.Item, error) {
 	<-ctx.Done()
-	return queue.Item{}, ctx.Err()
+	return store.Item{}, ctx.Err()
 }
 
 func TestEveryEventEndsBeforeItsDeadline(t *testing.T) {

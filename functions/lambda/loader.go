@@ -8,7 +8,7 @@ import (
 
 	"indexgate/internal/entra"
 	"indexgate/internal/function"
-	"indexgate/internal/queue"
+	"indexgate/internal/store"
 )
 
 const (
@@ -30,7 +30,7 @@ var errNoSecrets = errors.New("the function cannot read its secrets; its log say
 // invocations, so it refreshes them during one and not in the background.
 type loader struct {
 	platform
-	store queue.Store
+	store store.Store
 	vault vault
 
 	mu        sync.Mutex

@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"indexgate/internal/clock"
-	"indexgate/internal/queue/dynamostore"
+	"indexgate/internal/store/dynamo"
 )
 
 // heapPercent of the function's memory is Go's. The rest holds the binary and Lambda's own process.
@@ -46,7 +46,7 @@ func start(ctx context.Context, p platform) (*handler, error) {
 	if table == "" {
 		return nil, errors.New("INDEXGATE_TABLE is not set: give the name of the DynamoDB table")
 	}
-	h := newHandler(p, dynamostore.New(p.awsConfig("DYNAMODB"), table))
+	h := newHandler(p, dynamo.New(p.awsConfig("DYNAMODB"), table))
 	// Secrets Manager may come back, and until then callers get a 503 that they will repeat.
 	if _, err := h.loader.current(ctx); err != nil && !errors.Is(err, errNoSecrets) {
 		return nil, err

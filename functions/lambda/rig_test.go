@@ -18,11 +18,10 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"indexgate/internal/clock"
-	"indexgate/internal/clock/clocktest"
-	"indexgate/internal/queue"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (
@@ -34,12 +33,12 @@ const (
 // service is a simulated search service on loopback, with a clock that only the test moves.
 type service struct {
 	*searchsim.Service
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 	url   string
 }
 
 func newService(t testing.TB, config searchsim.Config, indexers ...string) service {
-	clk := clock.NewVirtual(clocktest.Morning())
+	clk := clocktest.NewVirtual(clocktest.Morning())
 	config.Now, config.APIKey = clk.Now, adminKey
 	sim := searchsim.New(config)
 	for _, name := range indexers {
@@ -133,13 +132,13 @@ func (r *rig) serveSecret(w http.ResponseWriter, req *http.Request) {
 
 // outages is a store that is down for its next few reads.
 type outages struct {
-	queue.Store
+	store.Store
 	reads atomic.Int64
 }
 
-func (o *outages) Get(ctx context.Context, key string) (queue.Item, error) {
+func (o *outages) Get(ctx context.Context, key string) (store.Item, error) {
 	if o.reads.Add(-1) >= 0 {
-		return queue.Item{}, errors.New("the store is down")
+		return store.Item{}, errors.New("the store is down")
 	}
 	return o.Store.Get(ctx, key)
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/peers"
+	"indexgate/internal/testkit/peers"
 	"indexgate/internal/web"
 )
 

@@ -14,9 +14,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"indexgate/internal/entra"
-	"indexgate/internal/peers"
-	"indexgate/internal/queue/dynamostore"
 	"indexgate/internal/search"
+	"indexgate/internal/store/dynamo"
+	"indexgate/internal/testkit/peers"
 )
 
 // resource holds the properties that the code relies on. The decoder drops tags such as !Ref.
@@ -127,7 +127,7 @@ func TestTheTemplateSetsWhatTheCodeReads(t *testing.T) {
 func TestTheRoleAllowsJustWhatTheCodeCalls(t *testing.T) {
 	called := map[string]bool{"logs:CreateLogStream": true, "logs:PutLogEvents": true} // by Lambda, for the function
 	call := regexp.MustCompile(`&(\w+)\.(\w+)Input\{`)
-	for _, dir := range []string{"functions/lambda", "internal/queue/dynamostore"} {
+	for _, dir := range []string{"functions/lambda", "internal/store/dynamo"} {
 		files, _ := os.ReadDir(filepath.Join(peers.Root(), dir))
 		for _, file := range files {
 			if name := file.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
@@ -176,7 +176,7 @@ func TestTheRoleAllowsTheAssertionOfEachCloud(t *testing.T) {
 
 func TestTheTableHasTheStoresKeys(t *testing.T) {
 	want := []map[string]string{
-		{"AttributeName": dynamostore.PartitionKey, "KeyType": "HASH"}, {"AttributeName": dynamostore.SortKey, "KeyType": "RANGE"},
+		{"AttributeName": dynamo.PartitionKey, "KeyType": "HASH"}, {"AttributeName": dynamo.SortKey, "KeyType": "RANGE"},
 	}
 	if diff := cmp.Diff(want, resources(t)["Table"].Properties.KeySchema); diff != "" {
 		t.Error(diff)

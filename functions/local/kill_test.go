@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const lives = 12

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/clock/clocktest"
-	"indexgate/internal/peers"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 var prompt = searchsim.Config{StartDelay: searchsim.Immediately}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/clock/clocktest"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/searchsim"
 	"indexgate/internal/web"
 )
 

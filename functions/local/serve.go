@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"indexgate/internal/function"
-	"indexgate/internal/queue/boltstore"
+	"indexgate/internal/store/bolt"
 )
 
 const (
@@ -27,7 +27,7 @@ func serve(ctx context.Context, getenv func(string) string, log *slog.Logger) (e
 	if err != nil {
 		return fmt.Errorf("%w: %w", errSettings, err)
 	}
-	store, err := boltstore.Open(s.data)
+	store, err := bolt.Open(s.data)
 	if err != nil {
 		return fmt.Errorf("INDEXGATE_DATA: %w", err)
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"indexgate/internal/function"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // deadReceiver is the way to a service, and to a receiver of notifications that never answers.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/clock"
+	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/web"
 )
 
@@ -21,7 +21,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *api.Client {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	client, err := api.NewClient(" "+server.URL+"/prefix/ ", token+"\n", web.Config{Clock: clock.NewVirtual(time.Now())})
+	client, err := api.NewClient(" "+server.URL+"/prefix/ ", token+"\n", web.Config{Clock: clocktest.NewVirtual(time.Now())})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/clock/clocktest"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const mainPackage = "indexgate/action"

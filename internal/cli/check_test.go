@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestPlainCheckMakesOneRequest(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // misleading holds the services whose figure can be above zero after a stop that shows success.

@@ -11,8 +11,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestBadInputNamesItselfAndTheAcceptedForms(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // spendAfter has someone else spend the whole budget after a while.

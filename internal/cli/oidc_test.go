@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // signInHosts answers, in process, as the runner's OIDC service and as an authority whose tokens last an hour.

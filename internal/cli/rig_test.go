@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"indexgate/internal/cli"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const adminKey = "admin-key-0123456789"

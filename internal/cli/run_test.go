@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestRunFollowsItsRun(t *testing.T) {

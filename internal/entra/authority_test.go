@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/clock"
 	"indexgate/internal/entra"
 	"indexgate/internal/search"
+	"indexgate/internal/testkit/clocktest"
 )
 
 const subject = "repo:octo@1/docs@2:ref:refs/heads/main"
@@ -22,7 +22,7 @@ const subject = "repo:octo@1/docs@2:ref:refs/heads/main"
 // world is a local https authority, and the settings of a user who signs in with it.
 type world struct {
 	entra.Settings
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 	env   map[string]string
 
 	mu         sync.Mutex
@@ -36,7 +36,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Setenv("PATH", t.TempDir()) // No real az.
-	w := &world{clock: clock.NewVirtual(time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC))}
+	w := &world{clock: clocktest.NewVirtual(time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC))}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{tenant}/v2.0/.well-known/openid-configuration", func(rw http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(rw, `{"issuer":"%s/v2.0","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token"}`,

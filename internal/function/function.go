@@ -16,6 +16,7 @@ import (
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
 	"indexgate/internal/server"
+	"indexgate/internal/store"
 	"indexgate/internal/web"
 )
 
@@ -24,7 +25,7 @@ const searchTries = 2
 
 // Options is what the platform provides. Only Store is required.
 type Options struct {
-	Store queue.Store
+	Store store.Store
 	// Clock defaults to the machine's, and Log to none.
 	Clock clock.Clock
 	Log   *slog.Logger

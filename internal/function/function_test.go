@@ -14,8 +14,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 type message struct {

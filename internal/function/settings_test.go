@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"indexgate/internal/function"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // Every secret here holds the word "secret", and nothing else does.

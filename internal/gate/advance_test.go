@@ -8,7 +8,7 @@ import (
 
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func (s service) advance(attempt run.Attempt, intend func(run.Attempt) error) (gate.Outcome, error) {

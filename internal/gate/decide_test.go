@@ -11,7 +11,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestDecideReadsOnlyWhatCouldChangeTheAnswer(t *testing.T) {

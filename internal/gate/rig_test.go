@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/clock"
 	"indexgate/internal/gate"
 	"indexgate/internal/search"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // service is a gate on a simulated service, at 10:00 UTC on a virtual clock.
@@ -17,13 +17,13 @@ type service struct {
 	*testing.T
 	gate.Gate
 	sim   *searchsim.Service
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 }
 
 // newService gives each named indexer a history of ten-minute runs, and ten minutes of work.
 func newService(t *testing.T, config searchsim.Config, names ...string) service {
 	t.Helper()
-	clk := clock.NewVirtual(time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC))
+	clk := clocktest.NewVirtual(time.Date(2027, 3, 1, 10, 0, 0, 0, time.UTC))
 	config.Now = clk.Now
 	sim := searchsim.New(config)
 	for _, name := range names {

@@ -56,7 +56,7 @@ func (q *Queue) SubmitBlobs(ctx context.Context, blobs []Blob) ([]api.Trigger, e
 	}
 	azure, cancel := context.WithTimeout(ctx, shortPathLimit)
 	defer cancel()
-	svc, err := q.service.get(ctx, "")
+	svc, err := q.service.Get(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (q *Queue) SubmitBlobs(ctx context.Context, blobs []Blob) ([]api.Trigger, e
 	// A load that failed counts as a miss, so that a tick, which has more time, tries before the sender does.
 	if miss := len(missed) > 0 || loadErr != nil; miss || !svc.Routing.Marked {
 		now := q.now()
-		if _, err := q.service.update(ctx, "", func(s *service) error {
+		if _, err := q.service.Update(ctx, "", func(s *service) error {
 			s.Routing.note(miss, missed, now)
 			return nil
 		}); err != nil {
@@ -83,11 +83,11 @@ func (q *Queue) SubmitBlobs(ctx context.Context, blobs []Blob) ([]api.Trigger, e
 }
 
 func (q *Queue) currentRoutes(ctx, azure context.Context, svc *service) (*routeList, error) {
-	if list := q.routes.last(""); list != nil && list.Generation >= svc.Routing.Generation && svc.Routing.Marked {
+	if list := q.routes.Cached(""); list != nil && list.Generation >= svc.Routing.Generation && svc.Routing.Marked {
 		return list, nil
 	}
-	list, err := q.routes.get(ctx, "")
-	if err != nil || list.stored() {
+	list, err := q.routes.Get(ctx, "")
+	if err != nil || list.Stored() {
 		return list, err
 	}
 	return q.loadRoutes(ctx, azure)

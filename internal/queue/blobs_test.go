@@ -7,7 +7,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func (r *rig) addTenant(name, container, folder string) {

@@ -7,11 +7,12 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/gate"
+	"indexgate/internal/store"
 )
 
 // SetPaused stops or resumes the starting of runs. Triggers are accepted, and runs followed, all the same.
 func (q *Queue) SetPaused(ctx context.Context, paused bool) error {
-	_, err := q.service.update(ctx, "", func(s *service) error {
+	_, err := q.service.Update(ctx, "", func(s *service) error {
 		s.Paused = paused
 		return nil
 	})
@@ -30,7 +31,7 @@ func (q *Queue) Retry(ctx context.Context, patterns []string) ([]api.Trigger, er
 		if f := r.Failure; f.Triggers > 0 {
 			orders = append(orders, order{indexer: r.Indexer, lane: laneFor(f.Priority, f.Reset), also: func(r *record) error {
 				if r.Failure.First != f.First { // a racing retry has seen to it, and must not reset twice
-					return errUnchanged
+					return store.ErrUnchanged
 				}
 				r.Failure = failure{}
 				return nil
@@ -53,9 +54,9 @@ func (q *Queue) CancelAll(ctx context.Context, patterns []string) (api.Cancellat
 	records = slices.DeleteFunc(records, func(r *record) bool { return r.waiting()+r.inFlight()+r.Failure.Triggers == 0 })
 	counts := make([]int, len(records))
 	err = q.each(len(records), func(i int) error {
-		_, err := q.records.update(ctx, records[i].Indexer, func(r *record) error {
-			if !r.stored() {
-				return errUnchanged
+		_, err := q.records.Update(ctx, records[i].Indexer, func(r *record) error {
+			if !r.Stored() {
+				return store.ErrUnchanged
 			}
 			counts[i], r.Failure = r.waiting()+r.inFlight(), failure{}
 			for id, l := range r.Lanes {
@@ -113,5 +114,6 @@ func (q *Queue) matching(ctx context.Context, patterns []string) ([]*record, err
 
 // allRecords passes over those that it cannot open, so that one of them never holds up the rest.
 func (q *Queue) allRecords(ctx context.Context) ([]*record, error) {
-	return q.records.list(ctx, func(err error) { q.Log.Error("record skipped", "error", err) })
+	records, _, err := q.records.List(ctx)
+	return records, err
 }

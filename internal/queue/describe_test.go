@@ -6,7 +6,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestSlowTicksAreReckonedWith(t *testing.T) {

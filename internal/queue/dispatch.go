@@ -9,6 +9,7 @@ import (
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
+	"indexgate/internal/store"
 )
 
 const (
@@ -83,7 +84,7 @@ func (d *dispatch) shortlist() ([]*look, error) {
 	if len(line) == 0 || d.svc.Paused || d.svc.Trouble != "" && d.ticking || d.svc.Watch.Last.Exhausted {
 		return nil, nil
 	}
-	starts, err := d.decide(d.svc.clone(), now, line)
+	starts, err := d.decide(d.svc.Clone(), now, line)
 	var list []*look
 	add := func(l *look) {
 		if !l.listed {
@@ -123,7 +124,7 @@ func (d *dispatch) grant(ctx context.Context, inspected []*look) error {
 	now := d.now()
 	line, owners := d.lineUp(now)
 	var grants map[*look]*grant
-	svc, err := d.service.update(ctx, "", func(s *service) error {
+	svc, err := d.service.Update(ctx, "", func(s *service) error {
 		grants = map[*look]*grant{}
 		if d.reading != nil {
 			s.observe(*d.reading)
@@ -140,7 +141,7 @@ func (d *dispatch) grant(ctx context.Context, inspected []*look) error {
 			}
 		}
 		if len(grants) == 0 && !d.ticking && d.reading == nil {
-			return errUnchanged
+			return store.ErrUnchanged
 		}
 		return nil
 	})

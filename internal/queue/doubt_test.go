@@ -8,7 +8,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // figures holds each way in which the service may report runtime. In all, a stopped run shows success.

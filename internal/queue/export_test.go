@@ -2,22 +2,24 @@ package queue
 
 import (
 	"encoding/json"
-	"strings"
+
+	"indexgate/internal/store"
 )
 
 // Rewrite returns an item's data as this release would write it back after opening it.
-func Rewrite(item Item) ([]byte, error) {
-	q := New(Options{})
-	if name, isRecord := strings.CutPrefix(item.Key, q.records.prefix); isRecord {
-		return rewrite(q.records.decode(name, item))
-	} else if item.Key == q.routes.prefix {
-		return rewrite(q.routes.decode("", item))
+func Rewrite(item store.Item) ([]byte, error) {
+	switch item.Key {
+	case "service":
+		return rewrite[service](item.Data)
+	case "routes":
+		return rewrite[routeList](item.Data)
 	}
-	return rewrite(q.service.decode("", item))
+	return rewrite[record](item.Data)
 }
 
-func rewrite[T any](doc *T, err error) ([]byte, error) {
-	if err != nil {
+func rewrite[T any](data []byte) ([]byte, error) {
+	var doc T
+	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, err
 	}
 	return json.Marshal(doc)

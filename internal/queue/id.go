@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"indexgate/internal/gate"
+	"indexgate/internal/store"
 )
 
 // sequence names a trigger within its record: its number and its lane, as one integer.
@@ -29,7 +30,7 @@ func (id triggerID) String() string {
 
 func parseID(text string) (triggerID, error) {
 	last := strings.LastIndexByte(text, '.')
-	middle := last - tokenLength - 1
+	middle := last - store.TokenLength - 1
 	if middle < 0 {
 		return triggerID{}, ErrUnknownTrigger
 	}

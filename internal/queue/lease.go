@@ -20,7 +20,7 @@ var errLeaseLost = errors.New("another tick has taken the lease")
 // TakeLease frees the lease from whoever holds it. It is for a process that has the store to itself,
 // and so knows that the holder is dead. It also shows at start-up whether the store can be used.
 func (q *Queue) TakeLease(ctx context.Context) error {
-	_, err := q.service.update(ctx, "", func(s *service) error {
+	_, err := q.service.Update(ctx, "", func(s *service) error {
 		s.Lease = lease{}
 		return nil
 	})
@@ -28,7 +28,7 @@ func (q *Queue) TakeLease(ctx context.Context) error {
 }
 
 func (t *tick) takeLease(ctx context.Context) (held bool, err error) {
-	t.svc, err = t.service.update(ctx, "", func(s *service) error {
+	t.svc, err = t.service.Update(ctx, "", func(s *service) error {
 		if s.Lease.Holder != "" && s.Lease.Missed+1 < leaseTicks {
 			s.Lease.Missed++
 			return nil
@@ -45,7 +45,7 @@ func (t *tick) takeLease(ctx context.Context) (held bool, err error) {
 
 // change writes the service's record, if this tick still holds the lease.
 func (t *tick) change(ctx context.Context, change func(*service)) (*service, error) {
-	return t.service.update(ctx, "", func(s *service) error {
+	return t.service.Update(ctx, "", func(s *service) error {
 		if s.Lease.Holder != t.holder {
 			return errLeaseLost
 		}

@@ -36,7 +36,7 @@ type Spender struct {
 
 // Overview reads the store, and makes no request to the search service.
 func (q *Queue) Overview(ctx context.Context) (Overview, error) {
-	svc, err := q.service.get(ctx, "")
+	svc, err := q.service.Get(ctx, "")
 	if err != nil {
 		return Overview{}, err
 	}
@@ -129,7 +129,7 @@ func (q *Queue) publicBudget(svc *service) api.Budget {
 
 // Check makes the Action's decision, with the queue's own books for the runs in flight. It reserves nothing.
 func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, error) {
-	svc, err := q.service.get(ctx, "")
+	svc, err := q.service.Get(ctx, "")
 	if err != nil {
 		return api.Decision{}, err
 	}
@@ -146,7 +146,7 @@ func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, erro
 			return svc.Watch.Last, nil
 		},
 		Costs: func(indexer string) run.Costs {
-			r, err := q.records.get(ctx, indexer)
+			r, err := q.records.Get(ctx, indexer)
 			if err != nil { // the indexer's history still gives a cost
 				return run.Costs{}
 			}

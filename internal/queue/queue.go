@@ -10,6 +10,7 @@ import (
 
 	"indexgate/internal/clock"
 	"indexgate/internal/gate"
+	"indexgate/internal/store"
 )
 
 // The errors that a caller can mend. An unknown indexer is a *gate.NotFoundError; any other error
@@ -23,7 +24,7 @@ var (
 
 // Options describes a Queue. Store and Gate are required.
 type Options struct {
-	Store    Store
+	Store    store.Store
 	Gate     gate.Gate
 	Clock    clock.Clock   // default: the machine's
 	DailyCap time.Duration // zero is none
@@ -38,9 +39,9 @@ type Options struct {
 // queues may share one store.
 type Queue struct {
 	Options
-	records *table[record, *record]
-	service *table[service, *service]
-	routes  *table[routeList, *routeList]
+	records *store.Collection[record, *record]
+	service *store.Collection[service, *service]
+	routes  *store.Collection[routeList, *routeList]
 	reading *gate.SharedReading[*service]
 	listing *gate.SharedReading[[]string]
 	roster  atomic.Pointer[roster]
@@ -62,9 +63,9 @@ func New(o Options) *Queue {
 	o.TickEvery = max(o.TickEvery, tickLength)
 	return &Queue{
 		Options: o,
-		records: newTable[record](o, "indexer/"),
-		service: newTable[service](o, "service"),
-		routes:  newTable[routeList](o, "routes"),
+		records: store.NewCollection[record](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "indexer/"),
+		service: store.NewCollection[service](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "service"),
+		routes:  store.NewCollection[routeList](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "routes"),
 		reading: gate.NewSharedReading[*service](),
 		listing: gate.NewSharedReading[[]string](),
 	}

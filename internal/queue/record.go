@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
+	"indexgate/internal/store"
 )
 
 // maxCancelledSpans bounds a record. Only triggers cancelled one by one, with live ones between them, add to it.
@@ -15,7 +16,7 @@ const maxCancelledSpans = 2000
 
 // record is all that is stored of one indexer.
 type record struct {
-	header
+	store.Header
 	Indexer string    `json:"indexer"`
 	Epoch   string    `json:"epoch"`
 	Touched time.Time `json:"touched"` // by the last trigger
@@ -78,7 +79,7 @@ type windowUse struct {
 	Used  time.Duration `json:"used"`
 }
 
-func (r *record) clone() *record { //nolint:unused // The table calls it through a type parameter.
+func (r *record) Clone() *record {
 	c := *r
 	c.Outcomes = slices.Clip(c.Outcomes)
 	return &c

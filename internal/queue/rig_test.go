@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/clock"
-	"indexgate/internal/clock/clocktest"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
-	"indexgate/internal/queue/dynamostore"
-	"indexgate/internal/queue/memstore"
 	"indexgate/internal/search"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/store/dynamo"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // lateEvening is an hour before the refill, so that tests reach it in few ticks.
@@ -25,17 +25,17 @@ var lateEvening = time.Date(2027, 3, 1, 23, 0, 0, 0, time.UTC)
 type rig struct {
 	*testing.T
 	*queue.Queue
-	clock   *clock.Virtual
+	clock   *clocktest.Virtual
 	sim     *searchsim.Service
 	service http.RoundTripper // the way to sim
-	store   queue.Store
+	store   store.Store
 	every   time.Duration // between ticks
 	reports []queue.Report
 }
 
 func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
 	t.Helper()
-	r := &rig{T: t, clock: clock.NewVirtual(lateEvening), store: memstore.New(), every: time.Minute}
+	r := &rig{T: t, clock: clocktest.NewVirtual(lateEvening), store: memstore.New(), every: time.Minute}
 	config.Now = r.clock.Now
 	r.sim = searchsim.New(config)
 	r.service = r.sim
@@ -63,7 +63,7 @@ func (r *rig) must(err error) {
 
 // call keeps the machine's speed out of work, unless the store is across a network, which needs the real clock.
 func (r *rig) call(work func(context.Context)) {
-	if _, remote := r.store.(*dynamostore.Store); remote {
+	if _, remote := r.store.(*dynamo.Store); remote {
 		work(r.Context())
 	} else {
 		clocktest.Unhurried(r.T, work)
@@ -141,4 +141,13 @@ func (r *rig) storedBytes(indexer string) int {
 	item, err := r.store.Get(r.Context(), "indexer/"+indexer)
 	r.must(err)
 	return len(item.Data)
+}
+
+// overwrite stores data as another program would.
+func (r *rig) overwrite(key string, data []byte) {
+	r.Helper()
+	item, err := r.store.Get(r.Context(), key)
+	r.must(err)
+	_, err = r.store.Put(r.Context(), store.Item{Key: key, Version: item.Version, Data: data})
+	r.must(err)
 }

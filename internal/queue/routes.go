@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"indexgate/internal/store"
 )
 
 // routesFor is how long the routes are trusted while events arrive that they do match.
@@ -24,7 +26,7 @@ type route struct {
 
 // routeList is the stored routes.
 type routeList struct {
-	header
+	store.Header
 	Generation uint64       `json:"generation"`
 	Routes     packedRoutes `json:"routes"`
 	// Pending is the routes that appeared after the first load, until their indexers have been triggered:
@@ -32,7 +34,7 @@ type routeList struct {
 	Pending packedRoutes `json:"pending,omitempty"`
 }
 
-func (l *routeList) clone() *routeList { return new(*l) } //nolint:unused // The table calls it through a type parameter.
+func (l *routeList) Clone() *routeList { return new(*l) }
 
 // packedRoutes is stored compressed, because 3,000 long names would pass DynamoDB's limit on an item.
 type packedRoutes []route
@@ -69,11 +71,11 @@ func (q *Queue) loadRoutes(ctx, azure context.Context) (*routeList, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the blob routes: %w", err)
 	}
-	return q.routes.update(ctx, "", func(l *routeList) error {
-		if l.stored() && slices.Equal(l.Routes, routes) {
-			return errUnchanged
+	return q.routes.Update(ctx, "", func(l *routeList) error {
+		if l.Stored() && slices.Equal(l.Routes, routes) {
+			return store.ErrUnchanged
 		}
-		if l.stored() {
+		if l.Stored() {
 			known := make(map[route]bool, len(l.Routes))
 			for _, r := range l.Routes {
 				known[r] = true
@@ -163,9 +165,9 @@ func (t *tick) triggerPending(ctx context.Context, list *routeList) error {
 	if _, err := t.accept(ctx, t.azure, orders); err != nil {
 		return err
 	}
-	_, err := t.routes.update(ctx, "", func(l *routeList) error {
+	_, err := t.routes.Update(ctx, "", func(l *routeList) error {
 		if l.Generation != list.Generation {
-			return errUnchanged
+			return store.ErrUnchanged
 		}
 		l.Pending = nil
 		return nil

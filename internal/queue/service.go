@@ -8,11 +8,12 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/policy"
+	"indexgate/internal/store"
 )
 
 // service is all that is stored of the search service as a whole.
 type service struct {
-	header
+	store.Header
 	Tick   uint64    `json:"tick"`
 	TickAt time.Time `json:"tickAt,omitzero"`
 	Lease  lease     `json:"lease,omitzero"`
@@ -54,7 +55,7 @@ type dayPoint [2]int64
 
 const dayStep = 15 * 60
 
-func (s *service) clone() *service {
+func (s *service) Clone() *service {
 	c := *s
 	c.Day = slices.Clip(c.Day)
 	return &c
@@ -94,7 +95,7 @@ func (q *Queue) readBudget(ctx, azure context.Context) (*service, error) {
 		if err != nil {
 			return nil, err
 		}
-		return q.service.update(ctx, "", func(s *service) error {
+		return q.service.Update(ctx, "", func(s *service) error {
 			s.observe(stats.Budget)
 			return nil
 		})
@@ -106,7 +107,7 @@ func (q *Queue) readBudget(ctx, azure context.Context) (*service, error) {
 func (q *Queue) glance(ctx context.Context) (*service, error) {
 	const moment = 2 * time.Second // one, and the second to which the service rounds its time
 	if q.Gate.Search.StatsWouldWait() {
-		if svc, err := q.service.get(ctx, ""); err != nil || q.now().Sub(svc.Watch.Last.At).Abs() <= moment {
+		if svc, err := q.service.Get(ctx, ""); err != nil || q.now().Sub(svc.Watch.Last.At).Abs() <= moment {
 			return svc, err
 		}
 	}

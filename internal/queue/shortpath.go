@@ -19,7 +19,7 @@ const (
 // It needs no lease and never reads the fleet; whatever it leaves, for any reason, the tick finishes.
 // It brings the receipts' records up to date, and returns the service's record as it last saw it.
 func (q *Queue) shortPath(ctx, azure context.Context, receipts []receipt) *service {
-	svc, err := q.service.get(ctx, "")
+	svc, err := q.service.Get(ctx, "")
 	if err != nil {
 		q.Log.Warn("short path left to the tick", "error", err)
 		return &service{}

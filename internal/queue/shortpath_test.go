@@ -9,7 +9,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // withoutRuntime is a service whose indexers' statuses do not carry the budget.

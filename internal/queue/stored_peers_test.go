@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/peers"
 	"indexgate/internal/queue"
-	"indexgate/internal/queue/boltstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/store/bolt"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 var freeze = flag.String("freeze", "", "the folder in which TestAQueueOfTodayOpensWhole keeps what it stored, for a new format")
@@ -52,7 +53,7 @@ func callDynamo(t *testing.T, dynamo *peers.Dynamo, operation string, input dump
 	return output
 }
 
-func restoreDump(t *testing.T, folder string) queue.Store {
+func restoreDump(t *testing.T, folder string) store.Store {
 	var table dump
 	data, err := os.ReadFile(filepath.Join(folder, "table.json"))
 	if err := errors.Join(err, json.Unmarshal(data, &table)); err != nil {
@@ -76,10 +77,13 @@ func TestAQueueOfTodayOpensWhole(t *testing.T) {
 	r, expected := eventfulQueue(t)
 	dynamo := peers.StartDynamo(t)
 	name := dynamo.NewTable(t)
-	file, err := boltstore.Open(filepath.Join(folder, "queue.db"))
+	file, err := bolt.Open(filepath.Join(folder, "queue.db"))
 	r.must(err)
-	r.must(r.store.List(t.Context(), "", func(item queue.Item) error {
-		return errors.Join(file.Put(t.Context(), item, ""), dynamo.Store(name).Put(t.Context(), item, ""))
+	r.must(r.store.List(t.Context(), "", func(item store.Item) error {
+		item.Version = ""
+		_, fileErr := file.Put(t.Context(), item)
+		_, tableErr := dynamo.Store(name).Put(t.Context(), item)
+		return errors.Join(fileErr, tableErr)
 	}))
 	table, tableErr := json.MarshalIndent(callDynamo(t, dynamo, "Scan", dump{TableName: name}), "", " ")
 	states, statesErr := json.MarshalIndent(expected, "", " ")

@@ -14,8 +14,9 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
-	"indexgate/internal/queue/boltstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/store/bolt"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // releasedFormats holds a folder for each. Its files never change once they are released.
@@ -32,7 +33,7 @@ type frozen struct {
 
 const resetKey = "deploy-1"
 
-func eachReleasedFormat(t *testing.T, open func(t *testing.T, folder string) queue.Store) {
+func eachReleasedFormat(t *testing.T, open func(t *testing.T, folder string) store.Store) {
 	folders, _ := filepath.Glob(releasedFormats)
 	if len(folders) == 0 {
 		t.Fatal("there is no stored data to open")
@@ -43,21 +44,21 @@ func eachReleasedFormat(t *testing.T, open func(t *testing.T, folder string) que
 }
 
 func TestReleasedDataFilesOpenWhole(t *testing.T) {
-	eachReleasedFormat(t, func(t *testing.T, folder string) queue.Store {
+	eachReleasedFormat(t, func(t *testing.T, folder string) store.Store {
 		scratch := t.TempDir()
 		if err := os.CopyFS(scratch, os.DirFS(folder)); err != nil {
 			t.Fatal(err)
 		}
-		store, err := boltstore.Open(filepath.Join(scratch, "queue.db"))
+		file, err := bolt.Open(filepath.Join(scratch, "queue.db"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { _ = store.Close() })
-		return store
+		t.Cleanup(func() { _ = file.Close() })
+		return file
 	})
 }
 
-func opensWhole(t *testing.T, folder string, store queue.Store) {
+func opensWhole(t *testing.T, folder string, stored store.Store) {
 	var want frozen
 	data, err := os.ReadFile(filepath.Join(folder, "expected.json"))
 	if err := errors.Join(err, json.Unmarshal(data, &want)); err != nil {
@@ -65,10 +66,10 @@ func opensWhole(t *testing.T, folder string, store queue.Store) {
 	}
 	r := newRig(t, searchsim.Config{}, want.Indexers...)
 	r.clock.Advance(want.At.Sub(r.clock.Now()))
-	r.store = store
+	r.store = stored
 	r.restart()
 
-	r.must(store.List(t.Context(), "", func(item queue.Item) error {
+	r.must(stored.List(t.Context(), "", func(item store.Item) error {
 		var before, after map[string]json.RawMessage
 		rewritten, err := queue.Rewrite(item)
 		r.must(errors.Join(err, json.Unmarshal(item.Data, &before), json.Unmarshal(rewritten, &after)))
@@ -106,20 +107,19 @@ func opensWhole(t *testing.T, folder string, store queue.Store) {
 func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 	newer := []byte(`{"format":2,"lanes":"of another shape","tick":"too"}`)
 	r := newRig(t, searchsim.Config{}, "newer", "docs")
-	r.must(r.store.Put(t.Context(), queue.Item{Key: "indexer/newer", Version: "v", Data: newer}, ""))
+	r.overwrite("indexer/newer", newer)
 	_, err := r.Submit(t.Context(), queue.Request{Patterns: []string{"newer"}})
-	if !errors.Is(err, queue.ErrNewerFormat) || !strings.Contains(err.Error(), `"indexer/newer" has format 2`) {
+	if !errors.Is(err, store.ErrNewerFormat) || !strings.Contains(err.Error(), `"indexer/newer" has format 2`) {
 		t.Errorf("a trigger gives %v", err)
 	}
 	id := r.trigger("docs")
 	r.ticks(1)
 	r.expect(id, api.Succeeded, "")
 
-	service, err := r.store.Get(t.Context(), "service")
-	r.must(errors.Join(err, r.store.Put(t.Context(), queue.Item{Key: "service", Version: "v", Data: newer}, service.Version)))
+	r.overwrite("service", newer)
 	_, tickErr := r.Tick(t.Context())
 	for _, err := range []error{tickErr, r.TakeLease(t.Context()), r.SetPaused(t.Context(), true)} {
-		if !errors.Is(err, queue.ErrNewerFormat) {
+		if !errors.Is(err, store.ErrNewerFormat) {
 			t.Errorf("with a newer service record, got %v", err)
 		}
 	}

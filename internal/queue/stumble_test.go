@@ -8,7 +8,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func (r *rig) refuseRuns(indexer string, status, times int) {

@@ -9,6 +9,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
+	"indexgate/internal/store"
 )
 
 const (
@@ -93,10 +94,10 @@ func (q *Queue) store(ctx context.Context, orders []order) ([]receipt, error) {
 	receipts := make([]receipt, len(orders))
 	return receipts, q.each(len(orders), func(i int) (err error) {
 		o, out := orders[i], &receipts[i]
-		out.record, err = q.records.update(ctx, o.indexer, func(r *record) error {
+		out.record, err = q.records.Update(ctx, o.indexer, func(r *record) error {
 			*out = receipt{}
-			if !r.stored() {
-				r.Indexer, r.Epoch = o.indexer, token(q.Random())
+			if !r.Stored() {
+				r.Indexer, r.Epoch = o.indexer, store.Token(q.Random())
 			}
 			return o.enter(r, out, q.now())
 		})
@@ -118,7 +119,7 @@ func (o order) enter(r *record, out *receipt, now time.Time) error {
 		var stands, reset bool
 		if first, stands, reset = r.repeat(hash, o.Reset); stands {
 			out.sequence = first
-			return errUnchanged
+			return store.ErrUnchanged
 		}
 		o.lane = laneFor(o.Priority, reset)
 	}

@@ -12,7 +12,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestATriggerStartsItsRunWithoutATick(t *testing.T) {

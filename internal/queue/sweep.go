@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
+	"indexgate/internal/store"
 )
 
 const (
@@ -115,7 +116,7 @@ func (t *tick) casualty(e run.Entry, lockout budget.Lockout) bool {
 // its own triggers, which wait for another or were cancelled; one that we start now will catch up anyway.
 func (r *record) sweepIn(began, refill time.Time) error {
 	if !r.SweptAt.Before(refill) || !r.LastRun.Start.Before(began) || r.inFlight() > 0 {
-		return errUnchanged
+		return store.ErrUnchanged
 	}
 	r.SweptAt = refill
 	return nil

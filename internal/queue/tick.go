@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"indexgate/internal/store"
 	"indexgate/internal/text"
 )
 
@@ -37,7 +38,7 @@ func (q *Queue) Tick(ctx context.Context) (Report, error) {
 		azure, cancel = context.WithDeadline(ctx, deadline.Add(-time.Until(deadline)/wrapUp))
 		defer cancel()
 	}
-	t := &tick{dispatch: dispatch{Queue: q, azure: azure, ticking: true}, holder: token(q.Random())}
+	t := &tick{dispatch: dispatch{Queue: q, azure: azure, ticking: true}, holder: store.Token(q.Random())}
 	t.decide = t.choose
 	held, err := t.takeLease(ctx)
 	if err != nil || !held {
@@ -150,7 +151,7 @@ func (t *tick) prune(ctx context.Context) error {
 		if !r.Gone || now.Sub(r.Touched) < keepGone || r.waiting() > 0 || r.Work.Attempt.InFlight() {
 			continue
 		}
-		if err := t.records.remove(ctx, r.Indexer, r); err != nil {
+		if err := t.records.Remove(ctx, r.Indexer, r.Version()); err != nil {
 			return fmt.Errorf("remove the record of %s: %w", r.Indexer, err)
 		}
 		t.looks[i].record = &record{}

@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"indexgate/internal/api"
+	"indexgate/internal/store"
 )
 
 // Find returns the triggers with the given ids, in order. It fails if any is unknown or forgotten.
 func (q *Queue) Find(ctx context.Context, ids []string) ([]api.Trigger, error) {
-	return q.visit(ctx, ids, func(id triggerID) (*record, error) { return q.records.get(ctx, id.indexer) })
+	return q.visit(ctx, ids, func(id triggerID) (*record, error) { return q.records.Get(ctx, id.indexer) })
 }
 
 // Cancel ends a trigger, with its reset and its priority. A run that has begun cannot be stopped, but
@@ -31,7 +32,7 @@ func (q *Queue) Cancel(ctx context.Context, id string) (api.Trigger, error) {
 func (q *Queue) Withdraw(ctx context.Context, ids []string) ([]api.Trigger, error) {
 	return q.cancel(ctx, ids, func(r *record, state api.State) error {
 		if state.Final() || state == api.Running && r.Work.Attempt.Launched() {
-			return errUnchanged
+			return store.ErrUnchanged
 		}
 		return nil
 	})
@@ -39,7 +40,7 @@ func (q *Queue) Withdraw(ctx context.Context, ids []string) ([]api.Trigger, erro
 
 func (q *Queue) cancel(ctx context.Context, ids []string, may func(*record, api.State) error) ([]api.Trigger, error) {
 	return q.visit(ctx, ids, func(id triggerID) (*record, error) {
-		return q.records.update(ctx, id.indexer, func(r *record) error {
+		return q.records.Update(ctx, id.indexer, func(r *record) error {
 			if r.Epoch != id.epoch {
 				return ErrUnknownTrigger
 			}
@@ -47,7 +48,7 @@ func (q *Queue) cancel(ctx context.Context, ids []string, may func(*record, api.
 			if err != nil {
 				return err
 			} else if state == api.Cancelled {
-				return errUnchanged
+				return store.ErrUnchanged
 			} else if err := may(r, state); err != nil {
 				return err
 			}
@@ -62,7 +63,7 @@ func (q *Queue) cancel(ctx context.Context, ids []string, may func(*record, api.
 // visit describes each trigger from the record that open returns.
 func (q *Queue) visit(ctx context.Context, ids []string, open func(triggerID) (*record, error)) ([]api.Trigger, error) {
 	// The service's record is read first. It then never shows a grant that the indexer's record has outlived.
-	svc, err := q.service.get(ctx, "")
+	svc, err := q.service.Get(ctx, "")
 	if err != nil {
 		return nil, err
 	}

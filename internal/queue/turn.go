@@ -122,7 +122,7 @@ func (d *dispatch) advance(ctx context.Context, l *look) (out gate.Outcome, fail
 
 // write changes the look's record, unless someone else has moved its attempt on since it was read.
 func (d *dispatch) write(ctx context.Context, l *look, change func(*record) error) error {
-	next, err := d.records.update(ctx, l.record.Indexer, func(r *record) error {
+	next, err := d.records.Update(ctx, l.record.Indexer, func(r *record) error {
 		if r.Epoch != l.record.Epoch || r.Turn != l.record.Turn {
 			return errOvertaken
 		}

@@ -46,13 +46,13 @@ func (q *Queue) verify(ctx, azure context.Context, req Request) ([]order, error)
 func (q *Queue) unfamiliar(ctx context.Context, orders []order) ([]*order, error) {
 	vouched := make([]bool, len(orders))
 	err := q.each(len(orders), func(i int) (err error) {
-		r := q.records.last(orders[i].indexer)
+		r := q.records.Cached(orders[i].indexer)
 		if r == nil || r.Gone {
-			if r, err = q.records.get(ctx, orders[i].indexer); err != nil {
+			if r, err = q.records.Get(ctx, orders[i].indexer); err != nil {
 				return err
 			}
 		}
-		vouched[i] = r.stored() && !r.Gone
+		vouched[i] = r.Stored() && !r.Gone
 		return nil
 	})
 	var unfamiliar []*order

@@ -10,7 +10,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // refused checks that the request names an unknown indexer, and returns the names suggested for it.

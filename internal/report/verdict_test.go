@@ -7,7 +7,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/report"
-	"indexgate/internal/samples"
+	"indexgate/internal/testkit/samples"
 )
 
 var midnight = time.Date(2026, time.November, 3, 0, 0, 0, 0, time.UTC)

@@ -7,7 +7,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
-	"indexgate/internal/samples"
+	"indexgate/internal/testkit/samples"
 )
 
 func watching(remaining float64, at time.Time) budget.Watch {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"indexgate/internal/clock"
 	"indexgate/internal/search"
+	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/web"
 )
 
@@ -32,7 +32,7 @@ var start = time.Date(2024, 6, 6, 12, 0, 0, 0, time.UTC)
 // service answers a client in memory, and notes each request as "METHOD /path?query".
 type service struct {
 	handle   http.HandlerFunc
-	clock    *clock.Virtual
+	clock    *clocktest.Virtual
 	requests []string
 }
 
@@ -44,7 +44,7 @@ func (s *service) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func connect(handle http.HandlerFunc, options ...func(*search.Config)) (*search.Client, *service) {
-	s := &service{handle: handle, clock: clock.NewVirtual(start)}
+	s := &service{handle: handle, clock: clocktest.NewVirtual(start)}
 	endpoint, _ := url.Parse(origin)
 	config := search.Config{Endpoint: endpoint, Credential: search.Key(secret), Clock: s.clock, Transport: s}
 	for _, option := range options {

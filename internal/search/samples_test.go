@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/samples"
 	"indexgate/internal/search"
+	"indexgate/internal/testkit/samples"
 )
 
 func sample(t *testing.T, name string) string {

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/clock"
 	"indexgate/internal/search"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestAFullFleetOnTheSimulatedService(t *testing.T) {
-	now, ctx := clock.NewVirtual(start), t.Context()
+	now, ctx := clocktest.NewVirtual(start), t.Context()
 	sim := searchsim.New(searchsim.Config{Now: now.Now, APIKey: secret, MaxPageSize: 3000, ThrottleStats: true})
 	for i := range 3000 {
 		sim.AddIndexer(searchsim.Indexer{Name: fmt.Sprint("t", i), Overhead: time.Minute})

@@ -9,8 +9,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/searchsim"
 	"indexgate/internal/server"
+	"indexgate/internal/testkit/searchsim"
 	"indexgate/internal/web"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"indexgate/internal/peers"
+	"indexgate/internal/testkit/peers"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/clock"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const markup = `<img src=x onerror=alert(1)>`
@@ -153,7 +153,7 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 
 func TestTheDashboardGoesByTheServicesClock(t *testing.T) {
 	for _, ahead := range []time.Duration{-400 * 24 * time.Hour, 400 * 24 * time.Hour} {
-		r := &rig{TB: t, clock: clock.NewVirtual(midnight.Add(9 * time.Hour)), store: &watchedStore{Store: memstore.New()}}
+		r := &rig{TB: t, clock: clocktest.NewVirtual(midnight.Add(9 * time.Hour)), store: &watchedStore{Store: memstore.New()}}
 		r.sim = searchsim.New(searchsim.Config{Now: func() time.Time { return r.clock.Now().Add(ahead) }})
 		r.sim.AddIndexer(searchsim.Indexer{Name: "docs"})
 		r.restart(nil)

@@ -17,8 +17,8 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/google/go-cmp/cmp"
 
-	"indexgate/internal/searchsim"
 	"indexgate/internal/server"
+	"indexgate/internal/testkit/searchsim"
 )
 
 type specification struct {

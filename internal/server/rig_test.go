@@ -16,12 +16,11 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/clock"
-	"indexgate/internal/clock/clocktest"
 	"indexgate/internal/function"
-	"indexgate/internal/queue"
-	"indexgate/internal/queue/memstore"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/store"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/memstore"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (
@@ -41,7 +40,7 @@ var midnight = time.Date(2027, 3, 9, 0, 0, 0, 0, time.UTC)
 type rig struct {
 	testing.TB
 	*function.Function
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 	sim   *searchsim.Service
 	store *watchedStore
 	log   bytes.Buffer
@@ -60,7 +59,7 @@ func newRig(t testing.TB) *rig {
 // newBareRig starts at midnight, with no indexers.
 func newBareRig(t testing.TB, config searchsim.Config, env map[string]string) *rig {
 	t.Helper()
-	r := &rig{TB: t, clock: clock.NewVirtual(midnight), store: &watchedStore{Store: memstore.New()}}
+	r := &rig{TB: t, clock: clocktest.NewVirtual(midnight), store: &watchedStore{Store: memstore.New()}}
 	config.Now, config.APIKey = r.clock.Now, apiKey
 	r.sim = searchsim.New(config)
 	r.restart(env)
@@ -219,7 +218,7 @@ var errStoreDown = errors.New("the table arn:queue is on fire")
 
 // watchedStore counts the uses of a store, and can take it down.
 type watchedStore struct {
-	queue.Store
+	store.Store
 	down atomic.Bool
 	uses atomic.Int64
 }
@@ -231,7 +230,7 @@ func (s *watchedStore) unless(use func() error) error {
 	return use()
 }
 
-func (s *watchedStore) Get(ctx context.Context, key string) (item queue.Item, err error) {
+func (s *watchedStore) Get(ctx context.Context, key string) (item store.Item, err error) {
 	err = s.unless(func() error {
 		item, err = s.Store.Get(ctx, key)
 		return err
@@ -239,10 +238,14 @@ func (s *watchedStore) Get(ctx context.Context, key string) (item queue.Item, er
 	return item, err
 }
 
-func (s *watchedStore) Put(ctx context.Context, item queue.Item, replaces string) error {
-	return s.unless(func() error { return s.Store.Put(ctx, item, replaces) })
+func (s *watchedStore) Put(ctx context.Context, item store.Item) (version string, err error) {
+	err = s.unless(func() (err error) {
+		version, err = s.Store.Put(ctx, item)
+		return err
+	})
+	return version, err
 }
 
-func (s *watchedStore) List(ctx context.Context, prefix string, visit func(queue.Item) error) error {
+func (s *watchedStore) List(ctx context.Context, prefix string, visit func(store.Item) error) error {
 	return s.unless(func() error { return s.Store.List(ctx, prefix, visit) })
 }

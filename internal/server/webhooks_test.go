@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/samples"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/samples"
+	"indexgate/internal/testkit/searchsim"
 )
 
 var webhookPaths = []string{"/webhooks/blobs", "/webhooks/indexers/docs"}

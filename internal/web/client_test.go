@@ -15,7 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"indexgate/internal/clock"
+	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/web"
 )
 
@@ -31,7 +31,7 @@ func serve(t *testing.T, handle func(n int32, w http.ResponseWriter, r *http.Req
 }
 
 func newClient(config web.Config) *web.Client {
-	config.Clock = clock.NewVirtual(start)
+	config.Clock = clocktest.NewVirtual(start)
 	return web.New(config)
 }
 
@@ -88,7 +88,7 @@ func TestRetryAfterIsObeyedAndReported(t *testing.T) {
 			}
 		})
 		var heard []string
-		now := clock.NewVirtual(start)
+		now := clocktest.NewVirtual(start)
 		client := web.New(web.Config{Clock: now, OnRetry: func(r web.Retry) { heard = append(heard, r.String()) }})
 		resp, err := client.Do(t.Context(), get(url))
 		if err != nil || !resp.OK() || now.Now().Sub(start) != 90*time.Second {

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"indexgate/internal/queue"
-	"indexgate/internal/samples"
+	"indexgate/internal/testkit/samples"
 	"indexgate/internal/webhook"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"indexgate/internal/gate"
 	"indexgate/internal/search"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 var fleetSizes = []int{100, 1000, 3000}

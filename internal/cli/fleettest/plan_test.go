@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 type planned struct {

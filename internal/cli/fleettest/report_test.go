@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"indexgate/internal/report"
-	"indexgate/internal/samples"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/samples"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestReport(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"time"
 
 	"indexgate/internal/cli"
-	"indexgate/internal/clock"
-	"indexgate/internal/peers"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const key = "an-admin-key-for-tests"
@@ -47,13 +47,13 @@ func withProgram(t *testing.T, scenarios ...func(*testing.T, program)) {
 type service struct {
 	*searchsim.Service
 	t     testing.TB
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 	url   string
 }
 
 func newService(t testing.TB, config searchsim.Config) *service {
 	t.Helper()
-	s := &service{t: t, clock: clock.NewVirtual(midnight)}
+	s := &service{t: t, clock: clocktest.NewVirtual(midnight)}
 	config.Now, config.APIKey = s.clock.Now, key
 	s.Service = searchsim.New(config)
 	s.serve(s.Service)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 	"indexgate/internal/verify"
 )
 

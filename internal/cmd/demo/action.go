@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/cli"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func (s *stage) runAllowed(ctx context.Context) error {

@@ -12,7 +12,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
-	"indexgate/internal/queue/memstore"
+	"indexgate/internal/testkit/memstore"
 )
 
 const token = "the-demo-token-of-the-function"

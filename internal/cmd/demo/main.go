@@ -9,7 +9,7 @@ import (
 	"io"
 	"os"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func main() {

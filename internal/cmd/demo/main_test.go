@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func TestDemoPlaysEveryAct(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"indexgate/internal/clock"
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/clocktest"
+	"indexgate/internal/testkit/searchsim"
 )
 
 const (
@@ -18,14 +18,14 @@ const (
 // stage is the service, its clock and the audience.
 type stage struct {
 	out   io.Writer
-	clock *clock.Virtual
+	clock *clocktest.Virtual
 	sim   *searchsim.Service
 
 	lastTopic string // of the Action's log
 }
 
 func newStage(out io.Writer, service searchsim.Config) *stage {
-	s := &stage{out: out, clock: clock.NewVirtual(time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC))}
+	s := &stage{out: out, clock: clocktest.NewVirtual(time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC))}
 	service.Now, service.APIKey = s.clock.Now, adminKey
 	s.sim = searchsim.New(service)
 	for name, usual := range map[string]time.Duration{"docs": 4 * time.Minute, "catalog": 20 * time.Minute} {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/replay"
+	"indexgate/internal/testkit/replay"
 )
 
 //go:embed chart.svg.tmpl

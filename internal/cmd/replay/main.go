@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"indexgate/internal/replay"
+	"indexgate/internal/testkit/replay"
 )
 
 const usage = `usage: replay [flags] [FILE...]

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"indexgate/internal/replay"
+	"indexgate/internal/testkit/replay"
 )
 
 func writeJSON(out io.Writer, c replay.Comparison) error {

@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"indexgate/internal/searchsim"
+	"indexgate/internal/testkit/searchsim"
 )
 
 func main() {
