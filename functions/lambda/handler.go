@@ -13,7 +13,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/store"
 	"indexgate/internal/web"
 )
@@ -116,6 +116,6 @@ func (h *handler) submit(ctx context.Context, e event) ([]byte, error) {
 // isRefusal reports whether the same request would fail again.
 func isRefusal(err error) bool {
 	_, badBody := errors.AsType[*api.Problem](err)
-	_, unknownIndexer := errors.AsType[*gate.NotFoundError](err)
+	_, unknownIndexer := errors.AsType[*names.NotFoundError](err)
 	return badBody || unknownIndexer
 }

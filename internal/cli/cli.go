@@ -13,6 +13,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/clock"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 // System is all that the program takes from outside.
@@ -131,7 +132,7 @@ func (e blockedError) Error() string { return string(e) }
 
 func exitCode(err error) int {
 	_, wrong := errors.AsType[inputError](err)
-	_, unknown := errors.AsType[*gate.NotFoundError](err)
+	_, unknown := errors.AsType[*names.NotFoundError](err)
 	_, blocked := errors.AsType[blockedError](err)
 	switch {
 	case err == nil:

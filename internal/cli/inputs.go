@@ -10,6 +10,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
@@ -57,9 +58,9 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 		endpoint: strings.TrimSpace(c.Endpoint), clientID: c.ClientID, tenantID: c.TenantID, apiVersion: c.APIVersion,
 		apiKey: search.Key(c.APIKey), functionURL: strings.TrimSpace(c.FunctionURL), functionToken: strings.TrimSpace(c.FunctionToken),
 	}
-	names := in.readCommand(&r, c)
+	arguments := in.readCommand(&r, c)
 	var err error
-	in.request.Patterns, err = gate.ParsePatterns(slices.Concat(c.Indexers, names)...)
+	in.request.Patterns, err = names.ParsePatterns(slices.Concat(c.Indexers, arguments)...)
 	r.note("indexers", err)
 	in.request.Reserve, err = budget.ParseAmount(cmp.Or(strings.TrimSpace(c.MinRemaining), budget.DefaultReserve.String()))
 	r.note("min-remaining", err)

@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 // askLeave decides on the jobs that need another run, if that is due.
@@ -73,7 +74,7 @@ func (f *follower) undecidable(ctx context.Context, asking []*job, err error) er
 	if halt := f.halted(ctx); halt != nil {
 		return halt
 	}
-	if missing, ok := errors.AsType[*gate.NotFoundError](err); ok {
+	if missing, ok := errors.AsType[*names.NotFoundError](err); ok {
 		for _, j := range asking {
 			if j.Name == missing.Pattern {
 				f.settle(j.row, failed, gate.WhyDeleted)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/text"
 	"indexgate/internal/verify"
 )
@@ -22,7 +22,7 @@ type verifyReply struct {
 // verify checks the assumptions about Azure. It only reads, unless an indexer is named.
 func (s *step) verify(ctx context.Context) error {
 	patterns := s.in.request.Patterns
-	if len(patterns) > 1 || slices.ContainsFunc(patterns, gate.IsGlob) {
+	if len(patterns) > 1 || slices.ContainsFunc(patterns, names.IsGlob) {
 		return badInput("indexers", "verify runs the indexer that you name, so give one name and no glob, or none to only read")
 	}
 	if err := s.refuseWait(); err != nil {

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
 
 // Request asks whether runs may start, all or none.
 type Request struct {
-	Patterns []string // from ParsePatterns; with none, only Estimate is set against the budget
+	Patterns []string // from names.ParsePatterns; with none, only Estimate is set against the budget
 	Reset    bool
 	Estimate time.Duration // of each run; zero to learn it
 	Reserve  budget.Amount
@@ -55,7 +56,7 @@ type PricedRun struct {
 }
 
 // Decide reads the budget and applies the rule. An error means that it could not tell; an unknown
-// indexer is a *NotFoundError.
+// indexer is a *names.NotFoundError.
 func (g Gate) Decide(ctx context.Context, req Request) (Verdict, error) {
 	var stats search.Stats
 	var statsErr, namedErr error
@@ -153,7 +154,7 @@ func (req Request) judge(reading, measured budget.Budget, named survey, median, 
 // surveyNamed reads the indexers asked for. Plain names are tried as they are, so that the list is
 // read only for a glob or a slip.
 func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
-	if !slices.ContainsFunc(req.Patterns, IsGlob) {
+	if !slices.ContainsFunc(req.Patterns, names.IsGlob) {
 		named, err := g.survey(ctx, req.Patterns, req.Books, false)
 		if search.StatusOf(err) != http.StatusNotFound {
 			return named, err
@@ -163,11 +164,11 @@ func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
 	if err != nil {
 		return survey{}, fmt.Errorf("list the indexers: %w", err)
 	}
-	names, err := Match(req.Patterns, fleet)
+	matched, err := names.Match(req.Patterns, fleet)
 	if err != nil {
 		return survey{}, err
 	}
-	named, err := g.survey(ctx, names, req.Books, false)
+	named, err := g.survey(ctx, matched, req.Books, false)
 	named.fleet = fleet
 	return named, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -96,7 +97,7 @@ func TestAnUnreadableStatusCountsAsTheWorst(t *testing.T) {
 func TestDecideSuggestsNearNames(t *testing.T) {
 	s := newService(t, searchsim.Config{}, "docs", "faq")
 	_, err := s.Decide(t.Context(), gate.Request{Patterns: []string{"faq", "dosc"}})
-	if missing, ok := errors.AsType[*gate.NotFoundError](err); !ok || fmt.Sprint(missing.Pattern, missing.Near) != "dosc[docs]" {
+	if missing, ok := errors.AsType[*names.NotFoundError](err); !ok || fmt.Sprint(missing.Pattern, missing.Near) != "dosc[docs]" {
 		t.Error(err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
@@ -59,7 +60,7 @@ type FleetRequest struct {
 const maxFailuresInARow = 2 * DefaultParallel
 
 // Snapshot reads the budget, the lists and each indexer's status. Only the budget and the list of
-// indexers must be readable. A pattern that matches nothing is a *NotFoundError.
+// indexers must be readable. A pattern that matches nothing is a *names.NotFoundError.
 func (g Gate) Snapshot(ctx context.Context, req FleetRequest) (Fleet, error) {
 	stats, err := g.Search.Stats(ctx)
 	if err != nil {
@@ -125,7 +126,7 @@ func (g Gate) listFleet(ctx context.Context, req FleetRequest) (Fleet, error) {
 		f.Members[i] = Member{Indexer: x, Named: len(req.Patterns) == 0, KnowledgeSource: generators[x.Name].Name}
 	}
 	all := namesOf(f.Members)
-	named, err := Match(req.Patterns, all)
+	named, err := names.Match(req.Patterns, all)
 	for _, name := range named {
 		i, _ := slices.BinarySearch(all, name)
 		f.Members[i].Named = true

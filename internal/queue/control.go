@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/store"
 )
 
@@ -82,18 +82,18 @@ func (q *Queue) matching(ctx context.Context, patterns []string) ([]*record, err
 	if err != nil || len(patterns) == 0 {
 		return records, err
 	}
-	names := make([]string, len(records))
+	known := make([]string, len(records))
 	for i, r := range records {
-		names[i] = r.Indexer
+		known[i] = r.Indexer
 	}
 	wanted := map[string]bool{}
 	var strangers []string
 	for _, pattern := range patterns {
-		if _, found := slices.BinarySearch(names, pattern); found {
+		if _, found := slices.BinarySearch(known, pattern); found {
 			wanted[pattern] = true
 			continue
 		}
-		matched, err := gate.Match([]string{pattern}, names)
+		matched, err := names.Match([]string{pattern}, known)
 		if err != nil {
 			strangers = append(strangers, pattern)
 		}
@@ -105,7 +105,7 @@ func (q *Queue) matching(ctx context.Context, patterns []string) ([]*record, err
 		azure, cancel := context.WithTimeout(ctx, shortPathLimit)
 		defer cancel()
 		_, err := q.list(azure, strangers)
-		if _, notFound := errors.AsType[*gate.NotFoundError](err); notFound {
+		if _, notFound := errors.AsType[*names.NotFoundError](err); notFound {
 			return nil, err
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/store"
 )
 
@@ -36,7 +36,7 @@ func parseID(text string) (triggerID, error) {
 	}
 	n, err := strconv.ParseUint(text[last+1:], 10, 64)
 	id := triggerID{text[:middle], text[middle+1 : last], sequence(n)}
-	if err != nil || !gate.IsName(id.indexer) || id.String() != text {
+	if err != nil || !names.IsName(id.indexer) || id.String() != text {
 		return triggerID{}, ErrUnknownTrigger
 	}
 	return id, nil

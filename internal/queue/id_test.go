@@ -3,7 +3,7 @@ package queue
 import (
 	"testing"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 func FuzzParseID(f *testing.F) {
@@ -15,7 +15,7 @@ func FuzzParseID(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if id.String() != text || !gate.IsName(id.indexer) || sequenceOf(id.sequence.lane(), id.sequence.number()) != id.sequence {
+		if id.String() != text || !names.IsName(id.indexer) || sequenceOf(id.sequence.lane(), id.sequence.number()) != id.sequence {
 			t.Fatalf("%q was read as %+v", text, id)
 		}
 		if _, _, err := new(record).stateOf(id.sequence); err == nil {

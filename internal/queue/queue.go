@@ -13,7 +13,7 @@ import (
 	"indexgate/internal/store"
 )
 
-// The errors that a caller can mend. An unknown indexer is a *gate.NotFoundError; any other error
+// The errors that a caller can mend. An unknown indexer is a *names.NotFoundError; any other error
 // means that the store or the search service could not be reached.
 var (
 	ErrUnknownTrigger   = errors.New("there is no such trigger")

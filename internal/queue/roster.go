@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 const (
@@ -46,5 +46,5 @@ func (q *Queue) list(azure context.Context, patterns []string) ([]string, error)
 	if err != nil {
 		return nil, fmt.Errorf("list the indexers: %w", err)
 	}
-	return gate.Match(patterns, fleet)
+	return names.Match(patterns, fleet)
 }

@@ -7,7 +7,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/store"
 )
@@ -21,7 +21,7 @@ const (
 
 // Request asks that indexers catch up.
 type Request struct {
-	Patterns []string // from gate.ParsePatterns
+	Patterns []string // from names.ParsePatterns
 	Priority budget.Priority
 	Reset    bool
 	Awaited  bool          // someone waits on the result
@@ -51,7 +51,7 @@ type receipt struct {
 }
 
 // Submit stores one trigger for each indexer, then starts at once what the policy allows. Once it
-// returns them, the triggers are never lost. An unknown indexer is a *gate.NotFoundError, and then
+// returns them, the triggers are never lost. An unknown indexer is a *names.NotFoundError, and then
 // nothing is stored.
 func (q *Queue) Submit(ctx context.Context, req Request) ([]api.Trigger, error) {
 	orders, err := q.expand(ctx, req)
@@ -154,7 +154,7 @@ func (req Request) orders(names []string) []order {
 
 // expand returns the orders of a request that has globs, and nil for one that has none.
 func (q *Queue) expand(ctx context.Context, req Request) ([]order, error) {
-	if !slices.ContainsFunc(req.Patterns, gate.IsGlob) {
+	if !slices.ContainsFunc(req.Patterns, names.IsGlob) {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)

@@ -11,6 +11,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -62,7 +63,7 @@ func TestUnknownIndexers(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "tenant-a", "tenant-b")
 	for _, patterns := range [][]string{{"tenant-a", "tenant-c"}, {"tenant-a", "tennant-*"}} {
 		_, err := r.try(queue.Request{Patterns: patterns})
-		if missing, ok := errors.AsType[*gate.NotFoundError](err); !ok || !slices.Contains(missing.Near, "tenant-a") {
+		if missing, ok := errors.AsType[*names.NotFoundError](err); !ok || !slices.Contains(missing.Near, "tenant-a") {
 			t.Errorf("%v gave %v, want near names", patterns, err)
 		}
 	}

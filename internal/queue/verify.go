@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/search"
 )
 
@@ -33,11 +34,11 @@ func (q *Queue) verify(ctx, azure context.Context, req Request) ([]order, error)
 			return orders, nil
 		}
 	}
-	names, err := q.list(azure, req.Patterns) // it mends a slip of case, and suggests near names
+	listed, err := q.list(azure, req.Patterns) // it mends a slip of case, and suggests near names
 	if err == nil {
-		return req.orders(names), nil
+		return req.orders(listed), nil
 	}
-	if _, notFound := errors.AsType[*gate.NotFoundError](err); notFound {
+	if _, notFound := errors.AsType[*names.NotFoundError](err); notFound {
 		return nil, err
 	}
 	return orders, missing
@@ -93,8 +94,8 @@ func (q *Queue) identify(azure context.Context, req Request, strangers, fleet []
 		}
 	}
 	slices.Sort(known)
-	names, err := gate.Match(req.Patterns, slices.Compact(known))
-	orders := req.orders(names)
+	matched, err := names.Match(req.Patterns, slices.Compact(known))
+	orders := req.orders(matched)
 	for i := range orders {
 		orders[i].unfit = why[orders[i].indexer]
 	}
@@ -113,7 +114,7 @@ func (q *Queue) probe(azure context.Context, orders []*order) error {
 		}
 		status, err := q.Gate.Search.Status(azure, o.indexer)
 		if search.StatusOf(err) == http.StatusNotFound {
-			return &gate.NotFoundError{Pattern: o.indexer}
+			return &names.NotFoundError{Pattern: o.indexer}
 		} else if err == nil {
 			o.status = &status
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -17,7 +17,7 @@ import (
 func (r *rig) refused(patterns ...string) []string {
 	r.Helper()
 	_, err := r.try(queue.Request{Patterns: patterns})
-	missing, ok := errors.AsType[*gate.NotFoundError](err)
+	missing, ok := errors.AsType[*names.NotFoundError](err)
 	if !ok {
 		r.Fatalf("%v gave %v, want an unknown indexer", patterns, err)
 	}

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 // The limits on a request's body, in bytes.
 const (
-	// maxBody is twice Event Grid's largest batch, and holds gate.MaxPatterns of the longest ids.
+	// maxBody is twice Event Grid's largest batch, and holds names.MaxPatterns of the longest ids.
 	maxBody = 2 << 20
 	// maxWebhookBody is above GitHub's largest payload, 25 MB. Such a body is read but not kept.
 	maxWebhookBody = 26 << 20
@@ -166,7 +166,7 @@ func patterns(into *[]string) func(json.RawMessage) error {
 	return func(value json.RawMessage) error {
 		items, err := list(value)
 		if err == nil {
-			*into, err = gate.ParsePatterns(items...)
+			*into, err = names.ParsePatterns(items...)
 		}
 		return err
 	}

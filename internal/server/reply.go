@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/web"
 )
@@ -96,7 +96,7 @@ func problemOf(err error) *api.Problem {
 		return problem
 	}
 	status, field := http.StatusServiceUnavailable, ""
-	switch _, unknownIndexer := errors.AsType[*gate.NotFoundError](err); {
+	switch _, unknownIndexer := errors.AsType[*names.NotFoundError](err); {
 	case unknownIndexer:
 		status, field = http.StatusNotFound, "indexers"
 	case errors.Is(err, queue.ErrUnknownTrigger):

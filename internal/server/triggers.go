@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/queue"
 )
 
@@ -92,8 +92,8 @@ func readIDs(r *http.Request) ([]string, error) {
 		ids = strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
 		return err
 	}}.read(r)
-	if err == nil && (len(ids) == 0 || len(ids) > gate.MaxPatterns) {
-		err = badField("ids", fmt.Errorf("give from 1 to %d ids of triggers", gate.MaxPatterns))
+	if err == nil && (len(ids) == 0 || len(ids) > names.MaxPatterns) {
+		err = badField("ids", fmt.Errorf("give from 1 to %d ids of triggers", names.MaxPatterns))
 	}
 	return ids, err
 }

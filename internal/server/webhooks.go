@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/webhook"
 )
@@ -26,7 +26,7 @@ func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	name := r.PathValue("name")
-	if !gate.IsName(name) {
+	if !names.IsName(name) {
 		return reply{}, badField("name", fmt.Errorf("%.60q is not one indexer's name; POST /triggers takes lists and globs", name))
 	}
 	if delivery, _ := webhook.Parse(body); delivery.ValidationCode != "" { // Any other body is a trigger.
@@ -64,8 +64,8 @@ func (s *Server) blobWebhook(r *http.Request) (reply, error) {
 // discreet keeps the store's errors, and the names of other indexers, from a sender that is a third
 // party. The log still has them.
 func discreet(err error) error {
-	if unknown, ok := errors.AsType[*gate.NotFoundError](err); ok {
-		return refuse(http.StatusNotFound, "name", "%v", &gate.NotFoundError{Pattern: unknown.Pattern})
+	if unknown, ok := errors.AsType[*names.NotFoundError](err); ok {
+		return refuse(http.StatusNotFound, "name", "%v", &names.NotFoundError{Pattern: unknown.Pattern})
 	}
 	if err != nil && problemOf(err).Status == http.StatusServiceUnavailable {
 		return fmt.Errorf("%w: %w", errWebhookUnavailable, err)

@@ -1,4 +1,5 @@
-package gate
+// Package names reads lists of indexer names and globs, and matches them against a service's indexers.
+package names
 
 import (
 	"cmp"
@@ -97,11 +98,11 @@ func Match(patterns, fleet []string) ([]string, error) {
 	for i, name := range fleet {
 		folded[i], exact[name] = strings.ToLower(name), i
 	}
-	var names []string
+	var matched []string
 	taken := make([]bool, len(fleet))
 	take := func(i int) {
 		if !taken[i] {
-			taken[i], names = true, append(names, fleet[i])
+			taken[i], matched = true, append(matched, fleet[i])
 		}
 	}
 	for _, pattern := range patterns {
@@ -118,21 +119,22 @@ func Match(patterns, fleet []string) ([]string, error) {
 			}
 		}
 		if !found {
-			return nil, &NotFoundError{Pattern: pattern, Near: nearest(lower, fleet)}
+			return nil, &NotFoundError{Pattern: pattern, Near: Nearest(pattern, fleet)}
 		}
 	}
-	return names, nil
+	return matched, nil
 }
 
-// nearest returns up to three names that the pattern could be a slip for.
-func nearest(pattern string, fleet []string) []string {
-	stem := strings.Trim(pattern, "*?")
+// Nearest returns up to three of the known names that a word or glob could be a misspelling of,
+// the closest first. Case is ignored.
+func Nearest(word string, known []string) []string {
+	stem := strings.ToLower(strings.Trim(word, "*?"))
 	distance := map[string]int{}
 	var near []string
-	for _, name := range fleet {
+	for _, name := range known {
 		lower := strings.ToLower(name)
 		d := levenshtein.ComputeDistance(stem, lower)
-		if IsGlob(pattern) {
+		if IsGlob(word) {
 			d = min(d, levenshtein.ComputeDistance(stem, lower[:min(len(stem), len(lower))]))
 		}
 		if d <= max(2, len(stem)/2) && d < len(stem) || strings.Contains(lower, stem) {

@@ -1,4 +1,4 @@
-package gate_test
+package names_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/names"
 )
 
 func TestParsePatternsReadsListsAsPeopleTypeThem(t *testing.T) {
@@ -19,7 +19,7 @@ func TestParsePatternsReadsListsAsPeopleTypeThem(t *testing.T) {
 		"tenant-[!0]? ,, *x": "tenant-[^0]? *x",
 		" ":                  "",
 	} {
-		if got, err := gate.ParsePatterns(list); err != nil || strings.Join(got, " ") != want {
+		if got, err := names.ParsePatterns(list); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%q gives %q, %v; want %q", list, got, err, want)
 		}
 	}
@@ -27,11 +27,11 @@ func TestParsePatternsReadsListsAsPeopleTypeThem(t *testing.T) {
 
 func TestParsePatternsRefuses(t *testing.T) {
 	var tooMany strings.Builder
-	for i := range gate.MaxPatterns + 1 {
+	for i := range names.MaxPatterns + 1 {
 		fmt.Fprint(&tooMany, " n", i)
 	}
 	for _, list := range []string{"a/b", "..", "a?x=1", "t-[1", "--json", strings.Repeat("a", 129), tooMany.String()} {
-		if got, err := gate.ParsePatterns(list); err == nil {
+		if got, err := names.ParsePatterns(list); err == nil {
 			t.Errorf("%.20q gives %d patterns", list, len(got))
 		}
 	}
@@ -47,7 +47,7 @@ func TestMatch(t *testing.T) {
 		"x*":                `no indexer matches "x*"`,
 		"zzzzzzzz":          `the service has no indexer named "zzzzzzzz"`,
 	} {
-		names, err := gate.Match(strings.Fields(patterns), fleet)
+		names, err := names.Match(strings.Fields(patterns), fleet)
 		got := strings.Join(names, " ")
 		if err != nil {
 			got = err.Error()
@@ -63,17 +63,17 @@ func FuzzParsePatterns(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, list string) {
-		patterns, err := gate.ParsePatterns(list)
+		patterns, err := names.ParsePatterns(list)
 		if err != nil {
 			return
 		}
 		for i, pattern := range patterns {
-			if gate.IsName(pattern) == gate.IsGlob(pattern) || slices.Contains(patterns[:i], pattern) || strings.ContainsAny(pattern, "/\\'%, \n") {
+			if names.IsName(pattern) == names.IsGlob(pattern) || slices.Contains(patterns[:i], pattern) || strings.ContainsAny(pattern, "/\\'%, \n") {
 				t.Fatalf("%q gave the pattern %q", list, pattern)
 			}
 		}
 		// The Action passes what it has read on to the function, which reads it again.
-		if again, err := gate.ParsePatterns(patterns...); err != nil || !slices.Equal(again, patterns) {
+		if again, err := names.ParsePatterns(patterns...); err != nil || !slices.Equal(again, patterns) {
 			t.Fatalf("%q gave %q, and that gives %q, %v", list, patterns, again, err)
 		}
 	})
