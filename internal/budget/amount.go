@@ -21,16 +21,20 @@ const (
 var (
 	plainForm = regexp.MustCompile(`^(\d+(\.\d+)?[hms])+$`)
 	isoForm   = regexp.MustCompile(`^P(\d{1,9}D)?(T(\d{1,9}(\.\d+)?H)?(\d{1,9}(\.\d+)?M)?(\d{1,9}(\.\d+)?S)?)?$`)
+	daysForm  = regexp.MustCompile(`^(\d+)d(?:ays?)?(.*)$`)
 	bareForm  = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
 
-// ParseDuration reads 2h, 90m, 1h30m, 3600s or PT2H, in either case and with any spaces.
+// ParseDuration reads 2h, 90m, 1h30m, 3600s, 7d or PT2H, in either case and with any spaces.
 // A bare number other than 0 is ambiguous, and refused.
 func ParseDuration(text string) (time.Duration, error) { return parseDuration(text, durationForms) }
 
 func parseDuration(text, forms string) (time.Duration, error) {
 	clean := squeeze(text)
 	iso := strings.ToUpper(clean)
+	if m := daysForm.FindStringSubmatch(clean); m != nil {
+		iso = strings.TrimSuffix(strings.ToUpper("P"+m[1]+"DT"+m[2]), "T")
+	}
 	switch {
 	case clean == "0":
 		return 0, nil

@@ -14,6 +14,7 @@ func TestDurationsAsPeopleTypeThem(t *testing.T) {
 		"pt2h": 2 * time.Hour, "2H": 2 * time.Hour, "\t1h 30m\r\n": 90 * time.Minute, "1.5h": 90 * time.Minute,
 		"1,5h": 90 * time.Minute, "P1D": 24 * time.Hour, "PT1H30M": 90 * time.Minute, "0": 0, "0s": 0,
 		"2 h 24 min": 144 * time.Minute, "30 Minutes": 30 * time.Minute, "1,5 hours": 90 * time.Minute, "45sec": 45 * time.Second,
+		"7d": 168 * time.Hour, "1 day 12 hours": 36 * time.Hour,
 	} {
 		if got, err := budget.ParseDuration(text); err != nil || got != want {
 			t.Errorf("%q is %v, %v; want %v", text, got, err, want)
