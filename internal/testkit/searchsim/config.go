@@ -9,8 +9,11 @@ import (
 const (
 	// Endpoint is an address for in-process clients. The service answers on any host.
 	Endpoint = "https://sim.search.example"
-	// TimeLimit is the longest that a run lasts.
+	// TimeLimit is the longest that a run lasts on a tier with a quota.
 	TimeLimit = 2 * time.Hour
+	// LookBack is Azure's Config.LookBack, from "Documents processed multiple times" in Microsoft's
+	// guide to troubleshooting indexers.
+	LookBack = 30 * time.Second
 	// StopDelay is how long runs in flight go on once the budget is spent.
 	StopDelay = 5 * time.Minute
 	// Immediately is the Config.StartDelay of a service whose runs begin with their POST.
@@ -42,6 +45,15 @@ type Config struct {
 	Quota time.Duration
 	// NoQuota is a tier without one: remainingSeconds is null.
 	NoQuota bool
+	// RemainingOmitted states the quota among the limits, and leaves remainingSeconds null all the same.
+	RemainingOmitted bool
+	// TimeLimit is the longest that a run lasts. Default: the constant. A dedicated tier allows 24 hours.
+	TimeLimit time.Duration
+	// LookBack makes a run repeat the changes that arrived less than this long before the previous run
+	// began. Zero repeats none, as may be so for SQL's integrated change tracking.
+	LookBack time.Duration
+	// BlobTrackingStates gives tracking states a blob indexer's shape, whose timestamps move with every run.
+	BlobTrackingStates bool
 	// UsedOmitsInFlight reports a run's time only once it has ended.
 	UsedOmitsInFlight bool
 	// UsedLag reports the budget as it stood this long ago, but never as before the refill.
@@ -128,6 +140,7 @@ func (c Config) withDefaults() Config {
 		c.Sleep = sleep
 	}
 	c.Quota = cmp.Or(c.Quota, day)
+	c.TimeLimit = cmp.Or(c.TimeLimit, TimeLimit)
 	c.QuotaMessage = cmp.Or(c.QuotaMessage, DailyQuotaMessage)
 	c.StartDelay = max(0, cmp.Or(c.StartDelay, 4*time.Second))
 	c.PageSize = cmp.Or(c.PageSize, 50)

@@ -31,7 +31,7 @@
 //   - The fleet: [Service.AddIndexer], [Service.DeleteIndexer], [Service.SetDisabled],
 //     [Service.SetSchedule], [Service.AddDataSource], [Service.AddSkillset],
 //     [Service.AddKnowledgeSource], [Service.Delete].
-//   - Work: [Service.AddChange], [Service.StartRun], [Service.Reset], [Service.Script],
+//   - Work: [Service.AddChange], [Service.StartRun], [Service.Reset], [Service.ResetDocuments], [Service.Script],
 //     [Service.SeedHistory].
 //   - The budget: [Service.Spend], [Service.SpendAs], [Service.SetQuota].
 //   - Ground truth: [Service.Searchable], [Service.Pending], [Service.Busy], [Service.Runs],
@@ -46,6 +46,7 @@
 // needs an api-version.
 //
 //	GET              /servicestats
+//	GET              /indexes('NAME')/search.stats
 //	GET              /indexers, /datasources, /skillsets, /knowledgesources
 //	GET, DELETE      one object of those
 //	PUT              /indexers('NAME')

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"time"
 )
 
 // Forever is the Fault.Times of a fault that lasts until ClearFaults.
@@ -13,7 +14,7 @@ const Forever = -1
 // ErrDropped is what an in-process client gets when a fault drops the connection.
 var ErrDropped = errors.New("searchsim: connection dropped")
 
-// Fault spoils the requests that it matches. Set one of Status, Drop and Hang.
+// Fault spoils the requests that it matches. Set one of Status, Drop, Hang and WrongDate.
 type Fault struct {
 	// Kind, Method and Indexer choose requests. Empty matches all.
 	Kind    Kind
@@ -35,6 +36,8 @@ type Fault struct {
 	Drop bool
 	// Hang gives no reply until the request's context ends.
 	Hang bool
+	// WrongDate answers as usual, with a Date header that is off by this much.
+	WrongDate time.Duration
 }
 
 // Inject adds faults. A request meets the oldest that matches and is not used up.
@@ -42,8 +45,8 @@ func (s *Service) Inject(faults ...Fault) {
 	s.lock()
 	defer s.mu.Unlock()
 	for _, f := range faults {
-		if f.Status == 0 && !f.Drop && !f.Hang {
-			panic("searchsim: a Fault needs Status, Drop or Hang")
+		if f.Status == 0 && !f.Drop && !f.Hang && f.WrongDate == 0 {
+			panic("searchsim: a Fault needs Status, Drop, Hang or WrongDate")
 		}
 		s.faults = append(s.faults, &f)
 	}
@@ -63,6 +66,16 @@ func (s *Service) Intercept(hook func(Request) *Fault) {
 	s.lock()
 	defer s.mu.Unlock()
 	s.intercept = hook
+}
+
+// GatewayPage is the web page with which a proxy in front of the service answers in its place.
+func GatewayPage(kind Kind, status int) Fault {
+	return Fault{Kind: kind, Status: status, Header: http.Header{"Content-Type": {"text/html"}}, Body: "<html><body>Gateway</body></html>"}
+}
+
+// EmptyHistory is a status with no entries, whatever the indexer has done.
+func EmptyHistory() Fault {
+	return Fault{Kind: KindStatus, Status: http.StatusOK, Body: `{"status":"running","lastResult":null,"executionHistory":[]}`}
 }
 
 // ErrorBody is Azure's envelope around a message, for Fault.Body.

@@ -38,6 +38,7 @@ type indexer struct {
 	scheduleVersion  int // events of an older version do nothing
 
 	pending          []*change
+	repeats          []*change // for the next run to do first
 	indexedWork      time.Duration
 	indexedDocuments int
 	wasReset         bool
@@ -134,7 +135,7 @@ func (s *Service) retire(ix *indexer) {
 	delete(s.indexers, ix.name)
 	ix.disabled = true // so that nothing starts it again
 	s.setSchedule(ix, Schedule{})
-	if r := ix.current; r != nil && r.Status == StatusInProgress {
+	if r := ix.current; r != nil && r.Status == StatusInProgress && r.Ending == InFlight {
 		s.end(r, Deleted)
 	}
 	ix.current = nil

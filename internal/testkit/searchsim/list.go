@@ -34,7 +34,7 @@ func (s *Service) list(req Request, query url.Values) reply {
 	}
 	page := pageJSON{Value: []object{}}
 	for _, name := range c.names[from:to] {
-		page.Value = append(page.Value, c.byName[name].shown.selected(query.Get("$select")))
+		page.Value = append(page.Value, c.byName[name].shownIn(query.Get("api-version")).selected(query.Get("$select")))
 	}
 	if to < len(c.names) {
 		query.Set("$skiptoken", base64.StdEncoding.EncodeToString([]byte(c.names[to])))

@@ -1,16 +1,27 @@
 package searchsim
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 )
 
-func (d *definition) reply(status int) reply {
-	return jsonReply(status, d.shown).withHeader("ETag", d.etag)
+func (d *definition) reply(status int, version string) reply {
+	return jsonReply(status, d.shownIn(version)).withHeader("ETag", d.etag)
+}
+
+// shownIn leaves out the enrichment cache under a stable version, whose specification has no such field.
+func (d *definition) shownIn(version string) object {
+	if _, cached := d.shown["cache"]; !cached || strings.HasSuffix(strings.ToLower(version), "-preview") {
+		return d.shown
+	}
+	shown := maps.Clone(d.shown)
+	delete(shown, "cache")
+	return shown
 }
 
 // put creates an indexer, or replaces its whole definition.
-func (s *Service) put(req Request) reply {
+func (s *Service) put(req Request, version string) reply {
 	stored := s.collections[Indexers].byName
 	old := stored[req.Name]
 	if !preconditionsHold(req.HTTP.Header, old) {
@@ -47,9 +58,9 @@ func (s *Service) put(req Request) reply {
 
 	switch saved := stored[req.Name]; {
 	case old == nil:
-		return saved.reply(http.StatusCreated)
+		return saved.reply(http.StatusCreated, version)
 	case strings.Contains(req.HTTP.Header.Get("Prefer"), "return=representation"):
-		return saved.reply(http.StatusOK)
+		return saved.reply(http.StatusOK, version)
 	default:
 		return reply{status: http.StatusNoContent}.withHeader("ETag", saved.etag)
 	}

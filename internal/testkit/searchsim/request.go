@@ -12,6 +12,7 @@ type Kind string
 // The kinds of request.
 const (
 	KindStats                Kind = "stats"
+	KindIndexStats           Kind = "index stats"
 	KindStatus               Kind = "status"
 	KindRun                  Kind = "run"
 	KindReset                Kind = "reset"
@@ -70,6 +71,8 @@ func (s *Service) classify(r *http.Request) Request {
 	switch {
 	case first == "servicestats" && name == "" && get:
 		req.Kind = KindStats
+	case first == "indexes" && action == "search.stats" && get:
+		req.Kind = KindIndexStats
 	case s.collections[req.collection] == nil:
 	case name == "":
 		if get {

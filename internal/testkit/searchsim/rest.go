@@ -28,8 +28,10 @@ func (s *Service) answer(req Request) reply {
 		return failure(http.StatusNotFound, "No HTTP resource was found that matches the request URI '%s'.", req.HTTP.URL.Path)
 	case req.Kind == KindStats:
 		return s.stats(version)
+	case req.Kind == KindIndexStats:
+		return s.indexStats(req.Name)
 	case req.Kind == KindPut:
-		return s.put(req)
+		return s.put(req, version)
 	case req.Name == "":
 		return s.list(req, query)
 	}
@@ -55,7 +57,7 @@ func (s *Service) answerForObject(req Request, version string) reply {
 		}
 		s.delete(req.collection, req.Name)
 	default:
-		return d.reply(http.StatusOK)
+		return d.reply(http.StatusOK, version)
 	}
 	return reply{status: http.StatusNoContent}
 }

@@ -10,12 +10,14 @@ import (
 
 type run struct {
 	Run
-	indexer *indexer
-	errors  []ItemError
-	showsAt time.Time
+	indexer  *indexer
+	errors   []ItemError
+	warnings []Warning
+	showsAt  time.Time
 
 	changesLeft int // of those that were there when it began
 	workedUntil time.Time
+	looksBackTo time.Time // the next run repeats the changes that arrived after this
 	advanced    bool
 
 	encoded []byte // its history entry, once it has ended
@@ -46,6 +48,13 @@ func (s *Service) Reset(name string) {
 	s.lock()
 	defer s.mu.Unlock()
 	s.reset(s.mustFind(name))
+}
+
+// ResetDocuments is Azure's Reset Docs: it leaves an entry with the status reset, and owes no full pass.
+func (s *Service) ResetDocuments(name string) {
+	s.lock()
+	defer s.mu.Unlock()
+	s.mustFind(name).remember(&run{Run: Run{Began: s.now, Ended: s.now, Ending: Finished, Status: StatusReset, Mode: ModeResetDocs}})
 }
 
 // reset leaves a run in flight alone: the next to begin makes the full pass.
@@ -115,6 +124,8 @@ func (s *Service) begin(r *run) {
 	length := cmp.Or(outcome.Duration, ix.overhead)
 	r.workedUntil = s.now.Add(length)
 	if outcome.indexesChanges() {
+		r.looksBackTo = s.now.Add(-s.cfg.LookBack)
+		ix.pending, ix.repeats = slices.Insert(ix.pending, 0, ix.repeats...), nil
 		if r.FullPass = ix.wasReset || ix.noChangeTracking; r.FullPass {
 			ix.startOver()
 		}
@@ -124,10 +135,12 @@ func (s *Service) begin(r *run) {
 	r.InitialTrackingState = ix.trackingState
 	s.inFlight = append(s.inFlight, r)
 	s.charge(ix, +1, 0)
-	s.at(s.now.Add(min(length, TimeLimit)), phaseEnd, func() {
+	s.at(s.now.Add(min(length, s.cfg.TimeLimit)), phaseEnd, func() {
 		switch {
 		case r.Ending != InFlight:
-		case length > TimeLimit:
+		case outcome.Hangs:
+			s.end(r, Hung)
+		case length > s.cfg.TimeLimit:
 			s.end(r, TimedOut)
 		default:
 			s.end(r, Finished)
@@ -145,7 +158,12 @@ func (s *Service) end(r *run, how Ending) {
 		ix.trackingState = `{"highWaterMark":` + strconv.Itoa(ix.highWaterMark) + `}`
 	}
 	r.Ended, r.Ending, r.FinalTrackingState = s.now, how, ix.trackingState
+	if s.cfg.BlobTrackingStates {
+		r.FinalTrackingState = fmt.Sprintf(`{"LastFullEnumerationStartTime":%[1]q,"LastAttemptedEnumerationStartTime":%[1]q,"NameHighWaterMark":"blob-%d"}`,
+			r.Began.Add(-LookBack).Format(time.RFC3339Nano), ix.highWaterMark)
+	}
 	switch {
+	case how == Hung: // it stays in progress
 	case how == Finished, how == Cut && s.cfg.CutShowsSuccess:
 		r.Status = StatusSuccess
 	case how == Cut:
@@ -159,7 +177,9 @@ func (s *Service) end(r *run, how Ending) {
 	i := slices.Index(s.inFlight, r)
 	s.inFlight = slices.Delete(s.inFlight, i, i+1)
 	s.charge(ix, -1, s.now.Sub(later(r.Began, s.budget.refilledAt)))
-	s.release(ix)
+	if how != Hung {
+		s.release(ix)
+	}
 	if len(s.queued) > 0 {
 		s.at(s.now, phaseBegin, s.beginQueued)
 	}

@@ -22,6 +22,9 @@ type Outcome struct {
 	// FailedDocuments defaults to the number of Errors.
 	FailedDocuments int
 	Errors          []ItemError
+	Warnings        []Warning
+	// Hangs leaves the run in progress for ever, and its indexer refusing others.
+	Hangs bool
 	// FinalTrackingState takes the place of the service's own in this run's entry.
 	FinalTrackingState string
 }
@@ -33,6 +36,14 @@ type ItemError struct {
 	StatusCode int    `json:"statusCode"`
 	Name       string `json:"name,omitempty"`
 	Details    string `json:"details,omitempty"`
+}
+
+// Warning is a problem with one document that did not fail it.
+type Warning struct {
+	Key     string `json:"key"`
+	Message string `json:"message"`
+	Name    string `json:"name,omitempty"`
+	Details string `json:"details,omitempty"`
 }
 
 // Past is a history entry from before the simulation. Use StatusReset for a reset.
@@ -83,7 +94,7 @@ func (o Outcome) status() string {
 }
 
 func (o Outcome) indexesChanges() bool {
-	return o.status() == StatusSuccess && cmp.Or(o.Mode, ModeAllDocs) == ModeAllDocs
+	return o.status() == StatusSuccess && !o.Hangs && cmp.Or(o.Mode, ModeAllDocs) == ModeAllDocs
 }
 
 // apply gives a run that came to its own end the scripted result.
@@ -91,7 +102,7 @@ func (r *run) apply(o Outcome) {
 	if !o.indexesChanges() {
 		r.Ending = Scripted
 	}
-	r.Status, r.Message, r.errors = o.status(), o.Message, o.Errors
+	r.Status, r.Message, r.errors, r.warnings = o.status(), o.Message, o.Errors, o.Warnings
 	r.Documents += o.Documents
 	r.FailedDocuments = cmp.Or(o.FailedDocuments, len(o.Errors))
 	r.FinalTrackingState = cmp.Or(o.FinalTrackingState, r.FinalTrackingState)

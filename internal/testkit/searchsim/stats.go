@@ -86,7 +86,7 @@ func (s *Service) runtime(m *meter, version string) *runtimeJSON {
 	if s.cfg.UsedMinusOne {
 		out.Used = -1
 	}
-	if !s.cfg.NoQuota {
+	if !s.cfg.NoQuota && !s.cfg.RemainingOmitted {
 		left := seconds(s.budget.quota) - seconds(s.budget.meter.reported(s.now, &s.cfg))
 		if !s.cfg.NegativeRemaining {
 			left = max(0, left)
@@ -94,6 +94,15 @@ func (s *Service) runtime(m *meter, version string) *runtimeJSON {
 		out.Remaining = &left
 	}
 	return out
+}
+
+// indexStats counts the documents in the index of the indexer NAME, which is NAME-index.
+func (s *Service) indexStats(index string) reply {
+	ix := s.indexers[strings.TrimSuffix(index, "-index")]
+	if ix == nil {
+		return failure(http.StatusNotFound, "No index with the name '%s' was found in the service 'sim'.", index)
+	}
+	return jsonReply(http.StatusOK, object{"documentCount": ix.indexedDocuments, "storageSize": 0})
 }
 
 func seconds(d time.Duration) int64 { return int64(d / time.Second) }

@@ -24,6 +24,7 @@ type statusHeadJSON struct {
 
 type entryJSON struct {
 	Status         string      `json:"status"`
+	StatusDetail   string      `json:"statusDetail,omitempty"`
 	ErrorMessage   any         `json:"errorMessage"`
 	StartTime      time.Time   `json:"startTime"`
 	EndTime        *time.Time  `json:"endTime"`
@@ -33,7 +34,7 @@ type entryJSON struct {
 	FinalState     any         `json:"finalTrackingState"`
 	Mode           string      `json:"mode"`
 	Errors         []ItemError `json:"errors"`
-	Warnings       [0]string   `json:"warnings"`
+	Warnings       []Warning   `json:"warnings"`
 }
 
 // status is the hot path of a replay, so it strings cached entries together.
@@ -79,7 +80,11 @@ func (r *run) entry() []byte {
 	e := entryJSON{
 		Status: r.Status, ErrorMessage: orNull(r.Message), StartTime: r.Began, Mode: r.Mode,
 		ItemsProcessed: r.Documents, ItemsFailed: r.FailedDocuments, Errors: append([]ItemError{}, r.errors...),
+		Warnings:     append([]Warning{}, r.warnings...),
 		InitialState: orNull(r.InitialTrackingState), FinalState: orNull(r.FinalTrackingState),
+	}
+	if r.Status == StatusReset && r.Mode == ModeResetDocs {
+		e.StatusDetail = "resetDocs"
 	}
 	if r.Status != StatusInProgress {
 		e.EndTime = &r.Ended

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"time"
 )
 
 // reply is a response. Its body is in pieces, so that cached ones are not copied.
@@ -77,6 +78,10 @@ func (s *Service) exchange(r *http.Request) (reply, error) {
 	}
 	id, fault := s.arrive(req)
 	var out reply
+	var wrongDate time.Duration
+	if fault != nil && fault.WrongDate != 0 {
+		wrongDate, fault = fault.WrongDate, nil
+	}
 	if fault == nil || fault.After {
 		out = s.answer(req)
 	}
@@ -88,7 +93,7 @@ func (s *Service) exchange(r *http.Request) (reply, error) {
 	if len(out.body) > 0 && out.header.Get("Content-Type") == "" {
 		out = out.withHeader("Content-Type", "application/json; odata.metadata=minimal; charset=utf-8")
 	}
-	return out.withHeader("Date", s.cfg.Now().UTC().Format(http.TimeFormat)).
+	return out.withHeader("Date", s.cfg.Now().Add(wrongDate).UTC().Format(http.TimeFormat)).
 		withHeader("Request-Id", fmt.Sprintf("00000000-0000-4000-8000-%012d", id)), nil
 }
 

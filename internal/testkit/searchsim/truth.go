@@ -38,6 +38,7 @@ const (
 	TimedOut Ending = "timed-out" // at TimeLimit
 	Cut      Ending = "cut"       // the quota stopped it
 	Refused  Ending = "refused"   // the budget was spent when it began
+	Hung     Ending = "hung"      // it costs nothing more, and shows in progress for ever
 	Deleted  Ending = "deleted"   // with its indexer
 )
 
@@ -52,6 +53,8 @@ type Run struct {
 	// FullPass marks a run that started from nothing: the first after a reset,
 	// or any on a source with no change tracking.
 	FullPass bool
+	// RepeatedDocuments counts those of Documents that it did again because of the look-back.
+	RepeatedDocuments int
 
 	// The rest is what its history entry shows. An empty string shows as null.
 	Status               string

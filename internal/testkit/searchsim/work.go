@@ -5,16 +5,23 @@ import (
 	"time"
 )
 
+// A change with more work than longUpload stands for many documents written over a long time, so the
+// look-back does not repeat it.
+const longUpload = 30 * time.Minute
+
 // ChangeID names a change. IDs count up from 0 in the order of AddChange.
 type ChangeID int
 
 // change is work that waits in a data source. A full pass is one too.
 type change struct {
-	indexer    *indexer
-	work       time.Duration
-	documents  int
-	done       time.Duration
-	fullPass   bool
+	indexer   *indexer
+	work      time.Duration
+	documents int
+	done      time.Duration
+	fullPass  bool
+	// repeat marks the copy of a change that a run does again because of the look-back.
+	repeat     bool
+	arrivedAt  time.Time
 	searchable bool
 	finishedAt time.Time
 }
@@ -24,7 +31,7 @@ func (s *Service) AddChange(name string, work time.Duration, documents int) Chan
 	s.lock()
 	defer s.mu.Unlock()
 	ix := s.mustFind(name)
-	c := &change{indexer: ix, work: work, documents: documents}
+	c := &change{indexer: ix, work: work, documents: documents, arrivedAt: s.now}
 	ix.pending = append(ix.pending, c)
 	s.changes = append(s.changes, c)
 	return ChangeID(len(s.changes) - 1)
@@ -46,17 +53,26 @@ func (s *Service) Pending(name string) int {
 	defer s.mu.Unlock()
 	ix := s.mustFind(name)
 	ix.workUntil(s.now)
+	pending := len(ix.pending) - ix.repeatsPending()
 	if ix.wasReset && !ix.inFullPass() {
-		return len(ix.pending) + 1
+		return pending + 1
 	}
-	return len(ix.pending)
+	return pending
+}
+
+// repeatsPending counts the repeats, which stand ahead of all other changes.
+func (ix *indexer) repeatsPending() (n int) {
+	for n < len(ix.pending) && ix.pending[n].repeat {
+		n++
+	}
+	return n
 }
 
 func (ix *indexer) inFullPass() bool { return len(ix.pending) > 0 && ix.pending[0].fullPass }
 
 // startOver forgets all progress, and puts what was ever indexed ahead of the changes.
 func (ix *indexer) startOver() {
-	if ix.inFullPass() {
+	if ix.pending = ix.pending[ix.repeatsPending():]; ix.inFullPass() {
 		ix.pending = ix.pending[1:]
 	}
 	if len(ix.pending) > 0 {
@@ -97,9 +113,15 @@ func (ix *indexer) workUntil(now time.Time) {
 		r.advanced = r.advanced || c.documents > 0
 		c.searchable, c.finishedAt = true, r.workedUntil
 		ix.pending = ix.pending[1:]
-		if !c.fullPass {
+		switch {
+		case c.repeat:
+			r.RepeatedDocuments += c.documents
+		case !c.fullPass:
 			ix.indexedWork += c.work
 			ix.indexedDocuments += c.documents
+		}
+		if c.arrivedAt.After(r.looksBackTo) && c.work <= longUpload {
+			ix.repeats = append(ix.repeats, &change{work: c.work, documents: c.documents, repeat: true, arrivedAt: c.arrivedAt})
 		}
 	}
 }

@@ -145,3 +145,20 @@ func TestRunsQueueAndDeletedIndexersGiveUpTheirPlace(t *testing.T) {
 	equal(t, "used", r.Used(), 146*time.Second)
 	equal(t, "gone", r.send("GET", "/indexers('a')/search.status", "").code, 404)
 }
+
+func TestTheLookBackRepeatsAChangeThatCameJustBeforeItsRun(t *testing.T) {
+	r := newRig(t, searchsim.Config{LookBack: searchsim.LookBack})
+	r.AddChange("docs", 20*time.Second, 2)
+	r.elapsed = 26 * time.Second
+	r.AddChange("docs", 40*time.Second, 4)
+	var repeated []int
+	for range 3 {
+		r.StartRun("docs")
+		r.elapsed += time.Hour
+		last, _ := r.LastRun("docs")
+		repeated = append(repeated, last.RepeatedDocuments)
+		equal(t, "pending", r.Pending("docs"), 0)
+	}
+	equal(t, "documents repeated by each run", repeated, []int{0, 4, 0})
+	equal(t, "runtime", r.Used(), (3*10+20+2*40)*time.Second)
+}
