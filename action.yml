@@ -48,6 +48,11 @@ inputs:
   unschedule:
     description: "In plan, plan to remove the schedules."
     default: "false"
+  restore:
+    description: "In plan, plan to put back the schedules that are saved in the rules file."
+    default: "false"
+  rules:
+    description: "A rules file. In plan, removed schedules are saved in it and restored from it."
   function-url:
     description: "Go through this indexgate function, with no Azure credentials."
   function-token:

@@ -2,71 +2,34 @@ package cli
 
 import (
 	"context"
-	"net/http"
 
-	"indexgate/internal/api"
-	"indexgate/internal/gate"
+	"indexgate/internal/cli/direct"
+	"indexgate/internal/cli/remote"
+	"indexgate/internal/cli/view"
 )
 
-// check decides, and starts nothing.
-func (s *step) check(ctx context.Context) error {
-	decide := func(ctx context.Context) (api.Decision, error) { return s.askFunction(ctx, s.in.request.Patterns) }
-	if s.function == nil {
-		decide = s.decider(newMeter(s.gate.Search))
+// checkMode decides, and starts nothing.
+func checkMode(ctx context.Context, s *invocation) error {
+	decider := direct.Decider(s.gate, s.Request)
+	if s.ViaFunction {
+		decider = remote.Decider(s.function, s.Request)
 	}
-	d, err := s.await(ctx, decide)
+	d, err := s.Decide(ctx, decider)
 	if err != nil {
 		return err
 	}
-	s.result.list(d.Indexers)
+	s.Result.AddRows(d.Indexers)
 	if !d.Allowed {
-		return s.low(s.refusal(d))
+		return s.Block(s.Refusal(d))
 	}
-	s.pass("Allowed: " + standing(d) + ". This check started nothing; the mode run starts indexers.")
+	s.Pass("Allowed: " + view.Figures(d) + ". This check started nothing; the mode run starts indexers.")
 	return nil
 }
 
-// decider decides the step's request on the service itself, as often as it is called.
-func (s *step) decider(m *meter) func(context.Context) (api.Decision, error) {
-	var last *gate.Verdict
-	return func(ctx context.Context) (api.Decision, error) {
-		verdict, err := s.decide(ctx, m, s.in.request, last)
-		if err != nil {
-			return api.Decision{}, err
-		}
-		last = &verdict
-		return api.NewDecision(verdict), nil
+// runMode decides, starts the indexers and follows their runs.
+func runMode(ctx context.Context, s *invocation) error {
+	if s.ViaFunction {
+		return remote.Run(ctx, s.Step, s.function, s.runner.StepIdentity())
 	}
-}
-
-// decide makes one decision, cheaply if the same request has been refused before, and keeps its reading.
-func (s *step) decide(ctx context.Context, m *meter, request gate.Request, refused *gate.Verdict) (verdict gate.Verdict, err error) {
-	if refused == nil {
-		verdict, err = s.gate.Decide(ctx, request)
-	} else {
-		verdict, err = s.gate.Reconsider(ctx, request, *refused)
-	}
-	if err == nil {
-		m.observe(verdict.Reading)
-	}
-	return verdict, err
-}
-
-// askFunction gets the function's decision on the given indexers.
-func (s *step) askFunction(ctx context.Context, patterns []string) (api.Decision, error) {
-	r := s.in.request
-	d, err := s.function.Check(ctx, api.CheckRequest{
-		Indexers: patterns, Priority: r.Priority, Reset: r.Reset, EstimateSeconds: r.Estimate.Seconds(),
-		MinRemaining: r.Reserve.String(), DailyCapSeconds: r.Cap.Seconds(),
-	})
-	return d, blameInput(err)
-}
-
-// blameInput marks the function's refusals of what the user asked for as bad input.
-func blameInput(err error) error {
-	switch api.StatusOf(err) {
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		return inputError{err}
-	}
-	return err
+	return direct.Run(ctx, s.Step, s.gate)
 }

@@ -1,4 +1,5 @@
-// Package cli is the Action and the command line: inputs, modes, the waiting, and outputs.
+// Package cli is the Action and the command line: it reads the flags or inputs, runs the mode that
+// they name, and writes the outputs.
 package cli
 
 import (
@@ -8,12 +9,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/console"
+	"indexgate/internal/cli/progress"
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
 	"indexgate/internal/clock"
 	"indexgate/internal/gate"
-	"indexgate/internal/names"
 )
 
 // System is all that the program takes from outside.
@@ -30,30 +33,31 @@ type System struct {
 	Transport http.RoundTripper
 }
 
-// The exit codes.
-const (
-	ExitPass     = 0
-	ExitError    = 1 // also a run that failed or timed out
-	ExitBadInput = 2
-	ExitBlocked  = 3 // the budget is in the way
-)
+// invocation is what a mode works with. The mode fills in the result, and returns an error that
+// decides the exit code.
+type invocation struct {
+	progress.Step
+	in     inputs
+	runner console.Runner
 
-// step is one invocation. A mode reads in, works through gate or function, writes to the console,
-// fills in result and summary, and returns an error that decides the exit code.
-type step struct {
-	System
-	*console
-	runner   runner
-	in       inputs
-	deadline time.Time // on Clock
-
+	// A mode works either on the service or through the function.
 	gate     gate.Gate
-	function *api.Client // nil unless function-url is given
+	function *api.Client
 
-	result  result
-	summary strings.Builder // Markdown; if a mode leaves it empty, it is written from the result
-	// reply, if set, is what --json prints in place of the result.
+	// summary is the Markdown of the pages shown. If there is none, it is written from the result.
+	summary strings.Builder
+	// reply, if set, takes the place of the result in --json and in the output "result".
 	reply any
+}
+
+// show prints a page and adds it to the step summary.
+func (s *invocation) show(p *view.Page) {
+	s.Log.Print(p.Terminal())
+	s.summary.WriteString(p.Markdown())
+}
+
+var modes = map[mode]func(context.Context, *invocation) error{
+	modeCheck: checkMode, modeRun: runMode, modeReport: reportMode, modePlan: planMode, modeVerify: verifyMode, modeQueue: queueMode,
 }
 
 // Main runs the program and returns its exit code. Ending ctx cancels the step, which still writes its outputs.
@@ -61,86 +65,45 @@ func Main(ctx context.Context, sys System) int {
 	if sys.Clock == nil {
 		sys.Clock = clock.Real{}
 	}
-	s := &step{System: sys, runner: newRunner(sys), result: newResult()}
+	s := &invocation{runner: console.NewRunner(sys.Getenv, sys.Stdout, len(sys.Args) > 0)}
 	line, err := parse(sys, s.runner)
-	s.console = newConsole(sys, s.runner, line.JSON)
+	logTo, jsonTo := sys.Stdout, io.Discard
+	if line.JSON {
+		logTo, jsonTo = sys.Stderr, sys.Stdout
+	}
+	s.Log, s.Result = console.New(logTo, sys.Stderr, s.runner, sys.Terminal), result.New()
 	for _, secret := range line.secrets(sys.Getenv) {
-		s.hide(secret)
+		s.Log.Hide(secret)
 	}
 	switch {
 	case err == nil && (line.Help || fold(line.Command) == "help"):
-		return exitCode(line.printUsage())
+		return result.ExitCode(line.printUsage())
 	case err == nil && (line.Version || fold(line.Command) == "version"):
-		s.print("indexgate " + sys.Version)
-		return ExitPass
+		s.Log.Print("indexgate " + sys.Version)
+		return result.ExitPass
 	case err == nil:
 		s.in, err = line.inputs(sys.Getenv)
 	}
 	if err == nil {
-		err = s.perform(ctx)
+		err = perform(ctx, sys, s)
 	}
-	return s.finish(err, line.JSON)
+	return finish(s, err, jsonTo)
 }
 
-func (s *step) perform(ctx context.Context) error {
-	s.deadline = s.Clock.Now().Add(s.in.timeout)
+// perform runs the mode within the timeout.
+func perform(ctx context.Context, sys System, s *invocation) error {
+	s.Options, s.Timer = s.in.Options, progress.StartTimer(sys.Clock, s.in.timeout)
 	ctx, cancel := context.WithTimeout(ctx, s.in.timeout)
 	defer cancel()
-	if err := s.connect(); err != nil {
-		return err
+	err := connect(sys, s)
+	if err == nil {
+		err = modes[s.in.mode](ctx, s)
 	}
-	err := s.dispatch(ctx)
-	switch {
+	switch stop := s.Timer.Err(ctx); {
 	case errors.Is(err, context.Canceled):
-		return errCancelled
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%w: %w", s.timedOut(), err)
+		return progress.ErrCancelled
+	case errors.Is(err, context.DeadlineExceeded) && stop != nil:
+		return fmt.Errorf("%w: %w", stop, err)
 	}
 	return err
-}
-
-func (s *step) dispatch(ctx context.Context) error {
-	switch {
-	case s.in.mode == modeCheck:
-		return s.check(ctx)
-	case s.in.mode == modeReport:
-		return s.report(ctx)
-	case s.in.mode == modePlan:
-		return s.plan(ctx)
-	case s.in.mode == modeVerify:
-		return s.verify(ctx)
-	case s.in.mode == modeQueue:
-		return s.queue(ctx)
-	case s.function != nil:
-		return s.handOver(ctx)
-	}
-	return s.run(ctx)
-}
-
-// inputError is an input that is wrong, or that cannot be honoured.
-type inputError struct{ error }
-
-// badInput returns an error that names the input, and exits with ExitBadInput.
-func badInput(name, format string, args ...any) error {
-	return inputError{fmt.Errorf(name+": "+format, args...)}
-}
-
-// blockedError says why the budget is in the way, and exits with ExitBlocked.
-type blockedError string
-
-func (e blockedError) Error() string { return string(e) }
-
-func exitCode(err error) int {
-	_, wrong := errors.AsType[inputError](err)
-	_, unknown := errors.AsType[*names.NotFoundError](err)
-	_, blocked := errors.AsType[blockedError](err)
-	switch {
-	case err == nil:
-		return ExitPass
-	case wrong || unknown:
-		return ExitBadInput
-	case blocked:
-		return ExitBlocked
-	}
-	return ExitError
 }

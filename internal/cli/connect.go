@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/result"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
 	"indexgate/internal/search"
@@ -12,26 +13,26 @@ import (
 )
 
 // connect sets up the function's client or the gate. It makes no request.
-func (s *step) connect() error {
-	config := web.Config{Clock: s.Clock, Transport: s.Transport, OnRetry: func(r web.Retry) { s.logf("%s", r) }}
-	if s.in.functionURL != "" {
-		return s.connectFunction(config)
+func connect(sys System, s *invocation) error {
+	config := web.Config{Clock: sys.Clock, Transport: sys.Transport, OnRetry: func(r web.Retry) { s.Log.Logf("%s", r) }}
+	if s.ViaFunction {
+		return connectFunction(sys, s, config)
 	}
-	address := cmp.Or(s.in.endpoint, strings.TrimSpace(s.Getenv("AZURE_SEARCH_ENDPOINT")))
+	address := cmp.Or(s.in.endpoint, strings.TrimSpace(sys.Getenv("AZURE_SEARCH_ENDPOINT")))
 	if address == "" {
-		return badInput("endpoint", "give the search service as https://NAME.search.windows.net or NAME, or set AZURE_SEARCH_ENDPOINT; see indexgate --help")
+		return result.BadInput("endpoint", "give the search service as https://NAME.search.windows.net or NAME, or set AZURE_SEARCH_ENDPOINT; see indexgate --help")
 	}
 	endpoint, err := search.ParseEndpoint(address)
 	if err != nil {
-		return badInput("endpoint", "%w", err)
+		return result.BadInput("endpoint", "%w", err)
 	}
 	credential, err := entra.Choose(entra.Settings{
-		Endpoint: endpoint, APIKey: s.in.apiKey, ClientID: s.in.clientID, TenantID: s.in.tenantID, Getenv: s.Getenv,
-		Assertion: s.runner.idTokens(web.New(config), entra.Audience(endpoint)), Mask: s.hide,
+		Endpoint: endpoint, APIKey: s.in.apiKey, ClientID: s.in.clientID, TenantID: s.in.tenantID, Getenv: sys.Getenv,
+		Assertion: s.runner.IDTokens(web.New(config), entra.Audience(endpoint)), Mask: s.Log.Hide,
 		Clock: config.Clock, Transport: config.Transport, OnRetry: config.OnRetry,
 	})
 	if err != nil {
-		return inputError{err}
+		return result.InputError{Err: err}
 	}
 	s.gate = gate.Gate{Search: search.New(search.Config{
 		Endpoint: endpoint, APIVersion: s.in.apiVersion, Credential: credential,
@@ -40,17 +41,17 @@ func (s *step) connect() error {
 	return nil
 }
 
-func (s *step) connectFunction(config web.Config) error {
-	token := cmp.Or(s.in.functionToken, strings.TrimSpace(s.Getenv("INDEXGATE_TOKEN")))
+func connectFunction(sys System, s *invocation, config web.Config) error {
+	token := cmp.Or(s.in.functionToken, strings.TrimSpace(sys.Getenv("INDEXGATE_TOKEN")))
 	if !api.IsToken(token) {
-		return badInput("function-token", "give one of the function's tokens, with no comma or space, here or in INDEXGATE_TOKEN")
+		return result.BadInput("function-token", "give one of the function's tokens, with no comma or space, here or in INDEXGATE_TOKEN")
 	}
 	var err error
 	if s.function, err = api.NewClient(s.in.functionURL, token, config); err != nil {
-		return badInput("function-url", "%w", err)
+		return result.BadInput("function-url", "%w", err)
 	}
 	if s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {
-		s.warn("The function reaches its own search service, so endpoint, api-version and the Azure credentials are not used.")
+		s.Log.Warn("The function reaches its own search service, so endpoint, api-version and the Azure credentials are not used.")
 	}
 	return nil
 }

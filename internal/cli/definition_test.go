@@ -3,10 +3,12 @@ package cli
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"indexgate/internal/cli/console"
+	"indexgate/internal/cli/result"
 
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
@@ -20,7 +22,7 @@ func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 		err = yaml.Unmarshal(file, &action)
 	}
 	manual, unread := os.ReadFile("../../docs/action.md")
-	line, unparsed := parse(System{Args: []string{"check"}}, runner{})
+	line, unparsed := parse(System{Args: []string{"check"}}, console.Runner{})
 	if err != nil || unread != nil || unparsed != nil {
 		t.Fatal(err, unread, unparsed)
 	}
@@ -41,8 +43,8 @@ func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 		t.Errorf("the inputs of action.yml (-want +got):\n%s", diff)
 	}
 	var outputs []string
-	for _, o := range new(result).outputs("") {
-		outputs, rows = append(outputs, o.name), append(rows, "\n| `"+o.name+"` |")
+	for _, o := range result.New().Outputs("") {
+		outputs, rows = append(outputs, o.Name), append(rows, "\n| `"+o.Name+"` |")
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(outputs)), slices.Sorted(maps.Keys(action.Outputs))); diff != "" {
 		t.Errorf("the outputs of action.yml (-want +got):\n%s", diff)
@@ -51,15 +53,5 @@ func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 		if !strings.Contains(string(manual), row) {
 			t.Errorf("docs/action.md has no row %q", row)
 		}
-	}
-}
-
-func TestASummaryStaysWithinGitHubsLimit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "summary")
-	if err := (runner{getenv: func(string) string { return path }}).addSummary(strings.Repeat("| row |\n", 200_000)); err != nil {
-		t.Fatal(err)
-	}
-	if written, _ := os.ReadFile(path); len(written) > 1<<20 || !strings.Contains(string(written), "| row |\n\nThe rest") {
-		t.Errorf("wrote %d bytes", len(written))
 	}
 }

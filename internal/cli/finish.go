@@ -3,57 +3,42 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
 	"indexgate/internal/text"
 )
 
-// finish is the way out of every step: it tells of the error, writes the outputs and the summary,
-// and returns the exit code.
-func (s *step) finish(err error, printJSON bool) int {
+// finish ends every step. It reports the error, writes the summary, the outputs and the JSON, and
+// returns the exit code.
+func finish(s *invocation, err error, jsonTo io.Writer) int {
+	code := result.ExitCode(err)
 	if err != nil {
-		s.result.Message = err.Error()
-		s.fail(err.Error())
+		s.Result.Message = err.Error()
+		s.Log.Error(err.Error())
 	}
-	s.result.Message = text.Line(s.redact(s.result.Message))
+	s.Result.Message = text.Line(s.Log.Redact(s.Result.Message))
 	if s.in.mode == modeRun {
-		s.result.total()
+		s.Result.Total()
 	}
-	if s.summary.Len() == 0 && s.reply == nil {
-		s.summarize(exitCode(err))
-	} else if err != nil {
-		s.summary.WriteString("\n**" + text.Markdown(s.result.Message) + "**\n")
-	}
-
 	if s.reply == nil {
-		s.reply = s.result
+		s.reply = s.Result
+		s.summary.WriteString(view.Summary(string(s.in.mode), s.Result, code).Markdown())
+	} else if err != nil {
+		s.summary.WriteString("\n**" + text.Markdown(s.Result.Message) + "**\n")
 	}
-	encoded, unwritten := json.Marshal(s.reply)
-	if printJSON {
-		s.write(s.Stdout, string(encoded))
+	if err := s.runner.AddSummary(s.Log.Redact(s.summary.String())); err != nil {
+		s.Log.Warn(err.Error())
 	}
-	if trouble := s.runner.addSummary(s.redact(s.summary.String())); trouble != nil {
-		s.warn(trouble.Error())
-	}
-	if unwritten = errors.Join(unwritten, s.runner.setOutputs(s.result.outputs(s.redact(string(encoded))))); unwritten != nil {
-		s.fail(unwritten.Error())
-		return max(exitCode(err), ExitError)
-	}
-	return exitCode(err)
-}
 
-// pass logs the last word of a step that passes.
-func (s *step) pass(message string) {
-	s.result.Message = message
-	s.logf("%s", message)
-}
-
-// low ends a step that the budget is in the way of, as on-low says: it returns an error that exits
-// with ExitBlocked, or with continue it warns and returns nil.
-func (s *step) low(message string) error {
-	if s.in.onLow != lowContinue {
-		return blockedError(message)
+	encoded, err := json.Marshal(s.reply)
+	reply := s.Log.Redact(string(encoded))
+	_, _ = fmt.Fprintln(jsonTo, reply)
+	if err = errors.Join(err, s.runner.SetOutputs(s.Result.Outputs(reply))); err != nil {
+		s.Log.Error(err.Error())
+		return max(code, result.ExitError)
 	}
-	s.result.Message = message
-	s.warn(message)
-	return nil
+	return code
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"indexgate/internal/cli/console"
+	"indexgate/internal/cli/result"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -49,6 +52,8 @@ type commandLine struct {
 	Timeout           string   `group:"Inputs" default:"3h" help:"The longest that the whole step may take."`
 	Apply             toggle   `group:"Inputs" default:"false" help:"In plan, write the schedules."`
 	Unschedule        toggle   `group:"Inputs" default:"false" help:"In plan, plan to remove the schedules."`
+	Restore           toggle   `group:"Inputs" default:"false" help:"In plan, plan to put back the schedules that are saved in the rules file."`
+	Rules             string   `group:"Inputs" placeholder:"FILE" help:"A rules file. In plan, removed schedules are saved in it and restored from it."`
 	FunctionURL       string   `group:"Inputs" name:"function-url" placeholder:"URL" help:"Go through this indexgate function, with no Azure credentials."`
 	FunctionToken     string   `group:"Inputs" placeholder:"TOKEN" help:"The function's token. Default: INDEXGATE_TOKEN."`
 
@@ -78,7 +83,7 @@ func (t *toggle) Decode(ctx *kong.DecodeContext) error {
 }
 
 // parse reads the arguments, or with none the Action's inputs. It does not judge the values.
-func parse(sys System, r runner) (*commandLine, error) {
+func parse(sys System, r console.Runner) (*commandLine, error) {
 	line := &commandLine{}
 	options := []kong.Option{
 		kong.Name("indexgate"), kong.Description(description), kong.NoDefaultHelp(),
@@ -86,7 +91,7 @@ func parse(sys System, r runner) (*commandLine, error) {
 	}
 	if len(sys.Args) == 0 {
 		options = append(options, kong.Resolvers(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-			if value := r.input(flag.Name); value != "" && flag.Group != nil {
+			if value := r.Input(flag.Name); value != "" && flag.Group != nil {
 				return value, nil
 			}
 			return nil, nil //nolint:nilnil // How a resolver says that it has no value.
@@ -98,7 +103,7 @@ func parse(sys System, r runner) (*commandLine, error) {
 	}
 	if line.parsed, err = parser.Parse(sys.Args); err != nil {
 		line.JSON = slices.Contains(sys.Args, "--json")
-		return line, inputError{fmt.Errorf("%w; see indexgate --help", err)}
+		return line, result.InputError{Err: fmt.Errorf("%w; see indexgate --help", err)}
 	}
 	return line, nil
 }

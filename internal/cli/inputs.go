@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
+	"indexgate/internal/cli/progress"
+	"indexgate/internal/cli/result"
 	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
+	"indexgate/internal/text"
 )
 
 type mode string
@@ -26,25 +28,14 @@ const (
 	modeVerify mode = "verify" // likewise
 )
 
-type onLow string
-
-const (
-	lowFail     onLow = "fail"
-	lowContinue onLow = "continue"
-	lowWait     onLow = "wait"
-	lowQueue    onLow = "queue"
-)
-
 // inputs is what the user asked for, checked.
 type inputs struct {
 	mode mode
 	verb verb // in modeQueue
-	// request holds indexers, min-remaining, estimate, daily-cap, priority and reset.
-	request           gate.Request
-	onLow             onLow
-	waitForCompletion bool
-	timeout           time.Duration
-	apply, unschedule bool
+	progress.Options
+	timeout                    time.Duration
+	apply, unschedule, restore bool
+	rulesFile                  string
 
 	endpoint, clientID, tenantID, apiVersion string
 	apiKey                                   search.Key
@@ -60,27 +51,30 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	}
 	arguments := in.readCommand(&r, c)
 	var err error
-	in.request.Patterns, err = names.ParsePatterns(slices.Concat(c.Indexers, arguments)...)
+	in.Request.Patterns, err = names.ParsePatterns(slices.Concat(c.Indexers, arguments)...)
 	r.note("indexers", err)
-	in.request.Reserve, err = budget.ParseAmount(cmp.Or(strings.TrimSpace(c.MinRemaining), budget.DefaultReserve.String()))
+	in.Request.Reserve, err = budget.ParseAmount(cmp.Or(strings.TrimSpace(c.MinRemaining), budget.DefaultReserve.String()))
 	r.note("min-remaining", err)
 	if value := fold(c.Estimate); value != "" && value != "learned" {
 		estimate, err := budget.ParseDuration(c.Estimate)
 		r.note("estimate", err)
-		in.request.Estimate = run.Bound(estimate)
+		in.Request.Estimate = run.Bound(estimate)
 	}
 	if value := fold(c.DailyCap); value != "" && value != "none" {
-		in.request.Cap = r.length("daily-cap", c.DailyCap)
+		in.Request.Cap = r.length("daily-cap", c.DailyCap)
 	}
-	r.note("priority", in.request.Priority.UnmarshalText([]byte(c.Priority)))
-	in.onLow = oneOf(&r, "on-low", c.OnLow, lowFail, lowContinue, lowWait, lowQueue)
-	in.request.Reset = r.toggle("reset", c.Reset)
-	in.waitForCompletion = r.toggle("wait-for-completion", c.WaitForCompletion)
+	r.note("priority", in.Request.Priority.UnmarshalText([]byte(c.Priority)))
+	in.OnLow = oneOf(&r, "on-low", c.OnLow, progress.Fail, progress.Continue, progress.Wait, progress.Queue)
+	in.Request.Reset = r.toggle("reset", c.Reset)
+	in.WaitForCompletion = r.toggle("wait-for-completion", c.WaitForCompletion)
 	in.timeout = r.length("timeout", c.Timeout)
 	in.apply, in.unschedule = r.toggle("apply", c.Apply), r.toggle("unschedule", c.Unschedule)
+	in.restore, in.rulesFile = r.toggle("restore", c.Restore), strings.TrimSpace(c.Rules)
 	if in.mode == modeQueue {
 		in.functionURL = cmp.Or(in.functionURL, strings.TrimSpace(getenv("INDEXGATE_URL")))
 	}
+	in.ViaFunction = in.functionURL != ""
+	in.HandsOver = in.ViaFunction && in.mode == modeRun
 	if r.err != nil {
 		return in, r.err
 	}
@@ -107,30 +101,40 @@ func (in *inputs) readCommand(r *reader, c *commandLine) []string {
 
 // conflict finds an input that is missing, or that would be ignored where the user relies on it.
 func (in *inputs) conflict() error {
-	named, viaFunction := len(in.request.Patterns) > 0, in.functionURL != ""
+	named, viaFunction := len(in.Request.Patterns) > 0, in.ViaFunction
 	switch {
 	case !named && (in.mode == modeRun || in.verb == verbCancel):
-		return badInput("indexers", "name at least one, such as docs-indexer, or a glob such as tenant-*")
+		return result.BadInput("indexers", "name at least one, such as docs-indexer, or a glob such as tenant-*")
 	case named && in.mode == modeQueue && in.verb != verbRetry && in.verb != verbCancel:
-		return badInput("indexers", "only queue retry and queue cancel take them")
+		return result.BadInput("indexers", "only queue retry and queue cancel take them")
 	case in.apply && in.mode != modePlan:
-		return badInput("apply", "it is for the mode plan, and this is %s", in.mode)
+		return result.BadInput("apply", "it is for the mode plan, and this is %s", in.mode)
 	case in.unschedule && in.mode != modePlan:
-		return badInput("unschedule", "it is for the mode plan, and this is %s", in.mode)
-	case in.request.Reset && in.mode != modeCheck && in.mode != modeRun:
-		return badInput("reset", "it is for the modes check and run, and this is %s", in.mode)
-	case in.onLow == lowQueue && !viaFunction:
-		return badInput("on-low", "queue needs function-url; without a function use fail, continue or wait")
-	case in.onLow == lowQueue && in.mode != modeRun:
-		return badInput("on-low", "queue is for the mode run, since %s starts nothing; use fail, continue or wait", in.mode)
+		return result.BadInput("unschedule", "it is for the mode plan, and this is %s", in.mode)
+	case in.restore && in.mode != modePlan:
+		return result.BadInput("restore", "it is for the mode plan, and this is %s", in.mode)
+	case in.restore && in.unschedule:
+		return result.BadInput("restore", "it undoes unschedule, so give only one of them")
+	case in.restore && in.rulesFile == "":
+		return result.BadInput("rules", "restore needs the rules file in which unschedule saved the schedules")
+	case in.rulesFile != "" && in.mode != modePlan:
+		return result.BadInput("rules", "it is for the mode plan, and this is %s", in.mode)
+	case in.OnLow == progress.Wait && (in.mode == modeReport || in.mode == modePlan || in.mode == modeVerify):
+		return result.BadInput("on-low", "wait is for the modes check and run; in %s use fail or continue", in.mode)
+	case in.Request.Reset && in.mode != modeCheck && in.mode != modeRun:
+		return result.BadInput("reset", "it is for the modes check and run, and this is %s", in.mode)
+	case in.OnLow == progress.Queue && !viaFunction:
+		return result.BadInput("on-low", "queue needs function-url; without a function use fail, continue or wait")
+	case in.OnLow == progress.Queue && in.mode != modeRun:
+		return result.BadInput("on-low", "queue is for the mode run, since %s starts nothing; use fail, continue or wait", in.mode)
 	case !viaFunction && in.mode == modeQueue:
-		return badInput("function-url", "queue needs the function's URL: give --function-url, or set INDEXGATE_URL")
+		return result.BadInput("function-url", "queue needs the function's URL: give --function-url, or set INDEXGATE_URL")
 	case !viaFunction && in.functionToken != "":
-		return badInput("function-url", "it is empty, although function-token is set: give both or neither")
+		return result.BadInput("function-url", "it is empty, although function-token is set: give both or neither")
 	case viaFunction && (in.mode == modeReport || in.mode == modePlan || in.mode == modeVerify):
-		return badInput("function-url", "%s reads the search service itself: give endpoint and a way to sign in instead", in.mode)
-	case viaFunction && in.mode == modeRun && in.request.Reserve != budget.DefaultReserve:
-		return badInput("min-remaining", "the function keeps its own reserve: leave it out, or use priority urgent to spend the reserve")
+		return result.BadInput("function-url", "%s reads the search service itself: give endpoint and a way to sign in instead", in.mode)
+	case viaFunction && in.mode == modeRun && in.Request.Reserve != budget.DefaultReserve:
+		return result.BadInput("min-remaining", "the function keeps its own reserve: leave it out, or use priority urgent to spend the reserve")
 	}
 	return nil
 }
@@ -140,7 +144,7 @@ type reader struct{ err error }
 
 func (r *reader) note(name string, err error) {
 	if err != nil && r.err == nil {
-		r.err = badInput(name, "%w", err)
+		r.err = result.BadInput(name, "%w", err)
 	}
 }
 
@@ -161,23 +165,14 @@ func (r *reader) toggle(name string, text toggle) bool {
 	return value
 }
 
-func oneOf[Word ~string](r *reader, name, text string, accepted ...Word) Word {
-	if word := Word(fold(text)); slices.Contains(accepted, word) {
+func oneOf[Word ~string](r *reader, name, value string, accepted ...Word) Word {
+	if word := Word(fold(value)); slices.Contains(accepted, word) {
 		return word
 	}
 	words := make([]string, len(accepted))
 	for i, word := range accepted {
 		words[i] = string(word)
 	}
-	r.note(name, fmt.Errorf("%.40q is not understood: use %s", text, series(words, "or")))
+	r.note(name, fmt.Errorf("%.40q is not understood: use %s", value, text.List(words, "or")))
 	return ""
-}
-
-// series joins words as "a, b or c".
-func series(words []string, conjunction string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/sosodev/duration"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
 	"indexgate/internal/gate"
 	"indexgate/internal/plan"
 	"indexgate/internal/report"
@@ -17,7 +19,7 @@ import (
 
 // planReply is the result of the mode plan. Its figures are for one day.
 type planReply struct {
-	*result
+	*result.Result
 	Fits             bool   `json:"fits"`
 	AvailableSeconds *int64 `json:"available-seconds"` // nil with no quota
 	BeforeSeconds    int64  `json:"before-seconds"`
@@ -70,9 +72,9 @@ func newPlanSchedule(s *search.Schedule) *planSchedule {
 	return &planSchedule{duration.Format(s.Interval), s.Start}
 }
 
-func newPlanReply(r *result, p plan.Plan, w plan.Writes, warnings []string) *planReply {
+func newPlanReply(r *result.Result, p plan.Plan, w plan.Writes, warnings []string) *planReply {
 	reply := &planReply{
-		result: r, Fits: p.Over == 0, BeforeSeconds: budget.Seconds(p.Before), AfterSeconds: budget.Seconds(p.After),
+		Result: r, Fits: p.Over == 0, BeforeSeconds: budget.Seconds(p.Before), AfterSeconds: budget.Seconds(p.After),
 		OverSeconds: budget.Seconds(p.Over), MayStartSeconds: budget.Seconds(w.MayStart), Changes: len(w.Now) + len(w.Later),
 		Warnings: warnings, Indexers: make([]planRow, len(p.Items)),
 	}
@@ -95,40 +97,40 @@ func newPlanReply(r *result, p plan.Plan, w plan.Writes, warnings []string) *pla
 	return reply
 }
 
-// plan shows schedules that fit the quota, or their removal, and with apply writes them.
-func (s *step) plan(ctx context.Context) error {
-	fleet, d, err := s.snapshot(ctx)
+// planMode shows schedules that fit the quota, or their removal, and with apply writes them.
+func planMode(ctx context.Context, s *invocation) error {
+	fleet, d, err := snapshot(ctx, s)
 	if err != nil {
 		return err
 	}
-	asked := s.in.request
+	asked := s.Request
 	p := plan.New(fleet, plan.Options{Reserve: asked.Reserve, Unschedule: s.in.unschedule, Explicit: len(asked.Patterns) > 0, Estimate: asked.Estimate})
 	writes := p.Writes(fleet.Decision)
-	reply := newPlanReply(&s.result, p, writes, report.Unread(fleet))
+	reply := newPlanReply(s.Result, p, writes, report.Unread(fleet))
 	s.reply = reply
 
 	// The old schedules are printed before the first write, so that an interruption loses none.
-	view := planView{Plan: p, writes: writes, reply: reply, in: s.in, lockout: fleet.Budget.Exhausted}
-	s.show(view.page())
-	s.warnAll(reply.Warnings)
-	s.result.Message = view.lead()
+	words := view.Plan{Plan: p, Writes: writes, Warnings: reply.Warnings, Apply: s.in.apply, Unschedule: s.in.unschedule, Lockout: fleet.Budget.Exhausted}
+	s.show(words.Page())
+	warnAll(s, reply.Warnings)
+	s.Result.Message = words.Lead()
 	switch {
 	case p.Over > 0:
-		s.result.Allowed, s.result.Reason = false, budget.ExceedsQuota
-		return s.low(view.lead() + " No schedule was changed.")
+		s.Result.Allowed, s.Result.Reason = false, budget.ExceedsQuota
+		return s.Block(words.Lead() + " No schedule was changed.")
 	case !s.in.apply || reply.Changes == 0:
 		return nil
 	}
-	if err := s.applyPlan(ctx, p, writes, reply); err != nil || len(writes.Later) == 0 {
+	if err := applyPlan(ctx, s, p, writes, reply); err != nil || len(writes.Later) == 0 {
 		return err
 	}
-	s.result.Allowed, s.result.Reason = false, budget.Low
-	return s.low(fmt.Sprintf("Blocked: %s not written, because a write may start a run that the budget cannot spare (%s); %s; apply again then, or set priority to urgent to spend the reserve.",
-		text.Count(len(writes.Later), "schedule"), standing(d), refill(d)))
+	s.Result.Allowed, s.Result.Reason = false, budget.Low
+	return s.Block(fmt.Sprintf("Blocked: %s not written, because a write may start a run that the budget cannot spare (%s); %s; apply again then, or set priority to urgent to spend the reserve.",
+		text.Count(len(writes.Later), "schedule"), view.Figures(d), view.Refill(d)))
 }
 
 // applyPlan writes what the budget allows now, and says what came of it.
-func (s *step) applyPlan(ctx context.Context, p plan.Plan, writes plan.Writes, reply *planReply) error {
+func applyPlan(ctx context.Context, s *invocation, p plan.Plan, writes plan.Writes, reply *planReply) error {
 	for _, i := range writes.Later {
 		reply.Indexers[i].Change, reply.Indexers[i].Why = changeDeferred, "the budget cannot spare the run that a write may start"
 	}
@@ -137,7 +139,7 @@ func (s *step) applyPlan(ctx context.Context, p plan.Plan, writes plan.Writes, r
 		changes[n] = gate.Rescheduling{Indexer: p.Items[i].Indexer, From: p.Items[i].Before, To: p.Items[i].After}
 	}
 	var failures []planRow
-	for n, err := range s.gate.Reschedule(ctx, changes, func(done, total int) { s.progress("Writing schedules", done, total) }) {
+	for n, err := range s.gate.Reschedule(ctx, changes, func(done, total int) { s.Log.Progress("Writing schedules", done, total) }) {
 		row := &reply.Indexers[writes.Now[n]]
 		if err != nil {
 			row.Change, row.Why = changeFailed, err.Error()
@@ -147,15 +149,13 @@ func (s *step) applyPlan(ctx context.Context, p plan.Plan, writes plan.Writes, r
 		row.Change = changeWritten
 		reply.Written++
 	}
-	s.result.Message = fmt.Sprintf("Wrote %d of %s.", reply.Written, text.Count(reply.Changes, "schedule"))
-	out := &page{}
-	out.gap()
-	out.linef("%s", s.result.Message)
-	if len(failures) > 0 {
-		out.table(fewRows, []string{"Not written", "Why"}, len(failures), func(i int) []string {
-			return []string{failures[i].Name, text.Clip(failures[i].Why, shownMessage)}
-		})
-	}
+	s.Result.Message = fmt.Sprintf("Wrote %d of %s.", reply.Written, text.Count(reply.Changes, "schedule"))
+	out := &view.Page{}
+	out.Gap()
+	out.Linef("%s", s.Result.Message)
+	out.Table(view.FewRows, []string{"Not written", "Why"}, len(failures), func(i int) []string {
+		return []string{failures[i].Name, text.Clip(failures[i].Why, view.ShownMessage)}
+	})
 	s.show(out)
 	switch {
 	case len(failures) == 0:

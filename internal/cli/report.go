@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
 	"indexgate/internal/gate"
 	"indexgate/internal/report"
 	"indexgate/internal/text"
@@ -11,57 +13,47 @@ import (
 
 // reportReply is the result of the mode report.
 type reportReply struct {
-	*result
+	*result.Result
 	report.Report
 	QuotaSeconds *int64         `json:"quota-seconds"`
 	Indexers     []report.Usage `json:"indexers"`
 }
 
-// report says where the budget goes, and sounds the alarm if the rule would refuse a run.
-func (s *step) report(ctx context.Context) error {
-	if s.in.request.Estimate > 0 {
-		s.warn("A report prices no run, so estimate is not used.")
+// reportMode says where the budget goes, and sounds the alarm if the rule would refuse a run.
+func reportMode(ctx context.Context, s *invocation) error {
+	if s.Request.Estimate > 0 {
+		s.Log.Warn("A report prices no run, so estimate is not used.")
 	}
-	fleet, d, err := s.snapshot(ctx)
+	fleet, d, err := snapshot(ctx, s)
 	if err != nil {
 		return err
 	}
 	r := report.New(fleet)
-	s.reply = reportReply{&s.result, r, d.QuotaSeconds, r.Indexers}
-	s.show(reportPage(r, d))
-	s.warnAll(r.Warnings)
-	if s.result.Message = r.Verdict.Text + " " + text.Clip(r.Verdict.Error, shownMessage); !d.Allowed {
-		return s.low(s.result.Message)
+	s.reply = reportReply{s.Result, r, d.QuotaSeconds, r.Indexers}
+	s.show(view.Report(r, d))
+	warnAll(s, r.Warnings)
+	if s.Result.Message = r.Verdict.Text + " " + text.Clip(r.Verdict.Error, view.ShownMessage); !d.Allowed {
+		return s.Block(s.Result.Message)
 	}
 	return nil
 }
 
 // snapshot reads the fleet for a report or a plan, and sets the outputs of the decision.
-func (s *step) snapshot(ctx context.Context) (gate.Fleet, api.Decision, error) {
-	if err := s.refuseWait(); err != nil {
-		return gate.Fleet{}, api.Decision{}, err
-	}
+func snapshot(ctx context.Context, s *invocation) (gate.Fleet, api.Decision, error) {
 	fleet, err := s.gate.Snapshot(ctx, gate.FleetRequest{
-		Request: s.in.request, Definitions: s.in.mode == modeReport,
-		Progress: func(done, total int) { s.progress("Reading indexers", done, total) },
+		Request: s.Request, Definitions: s.in.mode == modeReport,
+		Progress: func(done, total int) { s.Log.Progress("Reading indexers", done, total) },
 	})
 	if err != nil {
 		return fleet, api.Decision{}, err
 	}
 	d := api.NewDecision(fleet.Verdict)
-	s.result.decided(d)
+	s.Result.SetDecision(d)
 	return fleet, d, nil
 }
 
-func (s *step) refuseWait() error {
-	if s.in.onLow == lowWait {
-		return badInput("on-low", "wait is for the modes check and run; in %s use fail or continue", s.in.mode)
-	}
-	return nil
-}
-
-func (s *step) warnAll(warnings []string) {
+func warnAll(s *invocation, warnings []string) {
 	for _, warning := range warnings {
-		s.warn(warning)
+		s.Log.Warn(warning)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
 	"indexgate/internal/names"
 	"indexgate/internal/text"
 	"indexgate/internal/verify"
@@ -19,14 +21,11 @@ type verifyReply struct {
 	Checks  []verify.Check `json:"checks"`
 }
 
-// verify checks the assumptions about Azure. It only reads, unless an indexer is named.
-func (s *step) verify(ctx context.Context) error {
-	patterns := s.in.request.Patterns
+// verifyMode checks the assumptions about Azure. It only reads, unless an indexer is named.
+func verifyMode(ctx context.Context, s *invocation) error {
+	patterns := s.Request.Patterns
 	if len(patterns) > 1 || slices.ContainsFunc(patterns, names.IsGlob) {
-		return badInput("indexers", "verify runs the indexer that you name, so give one name and no glob, or none to only read")
-	}
-	if err := s.refuseWait(); err != nil {
-		return err
+		return result.BadInput("indexers", "verify runs the indexer that you name, so give one name and no glob, or none to only read")
 	}
 	checks, err := verify.ReadOnly(ctx, s.gate)
 	if err != nil {
@@ -34,48 +33,48 @@ func (s *step) verify(ctx context.Context) error {
 	}
 	tried := verify.Untried("it takes a run: name an indexer to have it run once")
 	if len(patterns) == 1 {
-		tried, err = s.trial(ctx)
+		tried, err = trial(ctx, s)
 	}
 	checks = append(checks, tried...)
-	s.reply = verifyReply{&s.result.Message, checks}
+	s.reply = verifyReply{&s.Result.Message, checks}
 
 	tally := map[verify.Result]int{}
 	for _, c := range checks {
 		tally[c.Result]++
 	}
-	s.result.Message = fmt.Sprintf("Of %d assumptions, %d held, %d broken, %d not observable.",
+	s.Result.Message = fmt.Sprintf("Of %d assumptions, %d held, %d broken, %d not observable.",
 		len(checks), tally[verify.Held], tally[verify.Broken], tally[verify.NotObservable])
-	p := &page{}
-	p.title(modeVerify, s.result.Message)
-	p.gap()
+	p := &view.Page{}
+	p.Title(string(modeVerify), s.Result.Message)
+	p.Gap()
 	for _, c := range checks {
-		p.linef("%s: %s", strings.ToUpper(strings.ReplaceAll(string(c.Result), "-", " ")), c.Assumption)
-		p.quote(text.Clip(c.Evidence, shownMessage))
+		p.Linef("%s: %s", strings.ToUpper(strings.ReplaceAll(string(c.Result), "-", " ")), c.Assumption)
+		p.Quote(text.Clip(c.Evidence, view.ShownMessage))
 	}
 	s.show(p)
 	if err == nil && tally[verify.Broken] > 0 {
-		return errors.New(s.result.Message + " docs/verify.md says what each means for you.")
+		return errors.New(s.Result.Message + " docs/verify.md says what each means for you.")
 	}
 	return err
 }
 
 // trial runs the named indexer once, if the rule allows it. In a lockout a run costs nothing, and
 // shows how the service refuses it.
-func (s *step) trial(ctx context.Context) ([]verify.Check, error) {
-	verdict, err := s.gate.Decide(ctx, s.in.request)
+func trial(ctx context.Context, s *invocation) ([]verify.Check, error) {
+	verdict, err := s.gate.Decide(ctx, s.Request)
 	if err != nil {
 		return verify.Untried("the run was not started"), err
 	}
 	if !verdict.Allowed && !verdict.Reading.Exhausted {
 		d := api.NewDecision(verdict)
-		return verify.Untried("the budget cannot spare the run"), s.low(fmt.Sprintf("Blocked: %s; %s.", shortfall(d), refill(d)))
+		return verify.Untried("the budget cannot spare the run"), s.Block(fmt.Sprintf("Blocked: %s; %s.", view.Shortfall(d), view.Refill(d)))
 	}
 	priced := verdict.Runs[0]
 	if why := s.gate.Unfit(ctx, priced.Indexer); why != "" {
-		return verify.Untried(why), badInput("indexers", "%s: %s", priced.Indexer, why)
+		return verify.Untried(why), result.BadInput("indexers", "%s: %s", priced.Indexer, why)
 	}
 	return verify.Trial{
-		Search: s.gate.Search, Clock: s.Clock, Indexer: priced.Indexer, Estimate: priced.Estimate,
-		Log: func(line string) { s.logf("%s", line) },
+		Search: s.gate.Search, Clock: s.Timer.Clock, Indexer: priced.Indexer, Estimate: priced.Estimate,
+		Log: func(line string) { s.Log.Logf("%s", line) },
 	}.Run(ctx)
 }

@@ -73,3 +73,21 @@ func Count[N int | int64](n N, noun string) string {
 	}
 	return strconv.FormatInt(int64(n), 10) + " " + noun
 }
+
+// List joins words as in "a, b or c".
+func List(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+// Some lists the first few names and counts the rest, as in "a, b, c, d, e and 12 more".
+func Some(names []string) string {
+	const shown = 5
+	if more := len(names) - shown; more > 1 {
+		names = append(names[:shown:shown], strconv.Itoa(more)+" more")
+	}
+	return List(names, "and")
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/cli"
+	"indexgate/internal/cli/result"
 	"indexgate/internal/testkit/searchsim"
 )
 
@@ -15,14 +16,14 @@ func (s *stage) runAllowed(ctx context.Context) error {
 	began := s.clock.Now()
 	change := s.sim.AddChange("docs", 3*time.Minute, 120)
 	s.say("", "120 documents have changed.")
-	return errors.Join(s.action(ctx, cli.ExitPass, "run --indexers docs"), s.indexedAfter(change, began))
+	return errors.Join(s.action(ctx, result.ExitPass, "run --indexers docs"), s.indexedAfter(change, began))
 }
 
 func (s *stage) runBlocked(ctx context.Context) error {
 	s.skipTo(16 * time.Hour)
 	s.leave(2 * time.Hour)
 	s.say("", "Other indexers have used all but 2 hours of the quota.")
-	if err := s.action(ctx, cli.ExitBlocked, "run --indexers catalog"); err != nil {
+	if err := s.action(ctx, result.ExitBlocked, "run --indexers catalog"); err != nil {
 		return err
 	}
 	if s.sim.Busy("catalog") || len(s.sim.RunsOf("catalog")) > 0 {
@@ -37,7 +38,7 @@ func (s *stage) retryAfterRefill(ctx context.Context) error {
 	s.leave(25 * time.Minute)
 	change := s.sim.AddChange("catalog", 40*time.Minute, 2400)
 	s.say("", "25 minutes are left. An urgent run is expected to take 20, but has 40 minutes of work.")
-	if err := s.action(ctx, cli.ExitPass, "run --indexers catalog --priority urgent --on-low wait"); err != nil {
+	if err := s.action(ctx, result.ExitPass, "run --indexers catalog --priority urgent --on-low wait"); err != nil {
 		return err
 	}
 	if s.sim.CutRuns() != 1 {

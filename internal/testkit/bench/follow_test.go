@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/cli"
+	"indexgate/internal/cli/result"
 	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -29,7 +30,7 @@ func BenchmarkFollowTwoHours(b *testing.B) {
 					Args:   []string{"run", "--endpoint", s.url, "--api-key", adminKey, "--indexers", tenant(0)},
 					Getenv: func(string) string { return "" }, Stdout: &log, Stderr: &log, Clock: clk,
 				})
-				if _, indexed := s.Searchable(change); code != cli.ExitPass || !indexed {
+				if _, indexed := s.Searchable(change); code != result.ExitPass || !indexed {
 					b.Fatalf("exit code %d, indexed %t:\n%s", code, indexed, &log)
 				}
 				atMost(b, 150, float64(s.Requests().Total()), "requests")

@@ -1,4 +1,4 @@
-package cli
+package direct
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cli/progress"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
@@ -46,8 +47,8 @@ func (m *meter) expect(own budget.OwnRuns) {
 	m.own = own
 }
 
-// glean takes the reading that comes free with an indexer's status.
-func (m *meter) glean(status run.Status) {
+// observeStatus takes the reading that comes free with an indexer's status.
+func (m *meter) observeStatus(status run.Status) {
 	if status.Runtime == nil {
 		return
 	}
@@ -79,11 +80,11 @@ func (m *meter) untilDue() time.Duration {
 	case w.Lockout.Open() && w.Lockout.From.Before(last.Start):
 		pause = min(last.At.Sub(last.Start), time.Minute)
 	case last.At.Before(last.End):
-		pause = toEdge(last.End.Sub(last.At))
+		pause = progress.UntilEdgeReading(last.End.Sub(last.At))
 	case w.Lockout.Open():
 		pause = min(last.At.Sub(last.End), time.Minute)
 	default:
 		pause = last.At.Sub(last.End)
 	}
-	return last.At.Add(max(pause, margin)).Sub(m.search.Now())
+	return last.At.Add(max(pause, progress.ClockMargin)).Sub(m.search.Now())
 }

@@ -1,4 +1,4 @@
-package cli
+package view
 
 import (
 	"cmp"
@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// shownCauses bounds the groups of failures, and shownMessage the length of each one's message.
-	shownCauses  = 10
-	shownMessage = 400
+	// shownCauses bounds the groups of failures.
+	shownCauses = 10
 	// none fills a cell whose figure is unknown.
 	none = "-"
 )
 
-func reportPage(r report.Report, d api.Decision) *page {
-	p := &page{}
-	p.title(modeReport, r.Verdict.Text)
+// Report lays out where the budget goes.
+func Report(r report.Report, d api.Decision) *Page {
+	p := &Page{}
+	p.Title("report", r.Verdict.Text)
 	if r.Verdict.Error != "" {
-		p.quote(text.Clip(r.Verdict.Error, shownMessage))
+		p.Quote(text.Clip(r.Verdict.Error, ShownMessage))
 	}
-	p.gap()
+	p.Gap()
 	p.budget(r, d)
 	p.noteWarnings(r.Warnings)
 	p.usage(r.Indexers)
@@ -39,26 +39,26 @@ func reportPage(r report.Report, d api.Decision) *page {
 	return p
 }
 
-func (p *page) budget(r report.Report, d api.Decision) {
+func (p *Page) budget(r report.Report, d api.Decision) {
 	if d.QuotaSeconds == nil {
-		p.linef("Used %s today, as of %s.", human(d.UsedSeconds), report.Clock(d.ReadAt))
+		p.Linef("Used %s today, as of %s.", Human(d.UsedSeconds), report.Clock(d.ReadAt))
 		return
 	}
 	p.markdown.WriteString(budgetBar(d))
-	fmt.Fprintf(&p.terminal, "Used %s of %s, committed %s, left %s, reserve %s (at %s).\n", human(d.UsedSeconds),
-		human(d.QuotaSeconds), human(d.CommittedSeconds), human(d.RemainingSeconds), human(&d.ReserveSeconds), report.Clock(d.ReadAt))
-	switch pace := human(&r.SecondsPerHour); {
+	fmt.Fprintf(&p.terminal, "Used %s of %s, committed %s, left %s, reserve %s (at %s).\n", Human(d.UsedSeconds),
+		Human(d.QuotaSeconds), Human(d.CommittedSeconds), Human(d.RemainingSeconds), Human(&d.ReserveSeconds), report.Clock(d.ReadAt))
+	switch pace := Human(&r.SecondsPerHour); {
 	case r.RunsOutAt != nil:
-		p.linef("At today's pace of %s an hour it runs out at %s; %s.", pace, report.Clock(*r.RunsOutAt), refill(d))
+		p.Linef("At today's pace of %s an hour it runs out at %s; %s.", pace, report.Clock(*r.RunsOutAt), Refill(d))
 	case r.Verdict.State != report.Spent:
-		p.linef("At today's pace of %s an hour it lasts; %s.", pace, refill(d))
+		p.Linef("At today's pace of %s an hour it lasts; %s.", pace, Refill(d))
 	case d.Reason == budget.QuotaExhausted:
-		p.linef("The service refuses every run until the refill at %s.", report.Clock(d.RefillsAt))
+		p.Linef("The service refuses every run until the refill at %s.", report.Clock(d.RefillsAt))
 	}
 }
 
 // noteWarnings puts in the summary what the log gets as warnings.
-func (p *page) noteWarnings(warnings []string) {
+func (p *Page) noteWarnings(warnings []string) {
 	for _, warning := range warnings {
 		p.markdown.WriteString("**Warning:** " + text.Markdown(warning) + "\n\n")
 	}
@@ -73,19 +73,19 @@ var resultWords = map[report.Result]string{
 	report.Result(run.QuotaStopped): "stopped by the quota",
 }
 
-func (p *page) usage(indexers []report.Usage) {
+func (p *Page) usage(indexers []report.Usage) {
 	if len(indexers) == 0 {
-		p.linef("The service has no indexers.")
+		p.Linef("The service has no indexers.")
 		return
 	}
-	p.heading("Where the runtime went")
-	limits := someRows
+	p.Heading("Where the runtime went")
+	limits := SomeRows
 	if idle := slices.IndexFunc(indexers, func(u report.Usage) bool { return u.UsedSeconds == 0 }); idle >= 0 && len(indexers) > limits.terminal {
-		limits.terminal = min(limits.terminal, max(idle, fewRows.terminal)) // rows of zeros would push the failures out of sight
+		limits.terminal = min(limits.terminal, max(idle, FewRows.terminal)) // rows of zeros would push the failures out of sight
 	}
-	p.table(limits, []string{"Indexer", "Used", "Share", "Usual run", "A document", "Last result"}, len(indexers), func(i int) []string {
+	p.Table(limits, []string{"Indexer", "Used", "Share", "Usual run", "A document", "Last result"}, len(indexers), func(i int) []string {
 		u := indexers[i]
-		used, share := human(&u.UsedSeconds), report.Percent(u.Share)
+		used, share := Human(&u.UsedSeconds), report.Percent(u.Share)
 		if u.LastResult == report.Unreadable {
 			used, share = none, none
 		}
@@ -96,7 +96,7 @@ func (p *page) usage(indexers []report.Usage) {
 	})
 }
 
-func (p *page) casualties(casualties []report.Casualty) {
+func (p *Page) casualties(casualties []report.Casualty) {
 	if len(casualties) == 0 {
 		return
 	}
@@ -110,51 +110,51 @@ func (p *page) casualties(casualties []report.Casualty) {
 			refused = append(refused, c.Indexer)
 		}
 	}
-	p.heading("Runs that the quota ended")
+	p.Heading("Runs that the quota ended")
 	if len(stopped) > 0 {
-		p.linef("Stopped, perhaps half done: %s (%s).", text.Count(len(stopped), "run"), someOf(stopped))
+		p.Linef("Stopped, perhaps half done: %s (%s).", text.Count(len(stopped), "run"), text.Some(stopped))
 	}
 	if len(refused) > 0 {
-		p.linef("Refused: %s of %s (%s).", text.Count(refusals, "run"), text.Count(len(refused), "indexer"), someOf(refused))
+		p.Linef("Refused: %s of %s (%s).", text.Count(refusals, "run"), text.Count(len(refused), "indexer"), text.Some(refused))
 	}
-	p.linef("Their work needs another run after the refill: a schedule starts one by itself, and the others must be run.")
+	p.Linef("Their work needs another run after the refill: a schedule starts one by itself, and the others must be run.")
 }
 
-func (p *page) failures(heading string, groups []report.FailureGroup) {
+func (p *Page) failures(heading string, groups []report.FailureGroup) {
 	if len(groups) == 0 {
 		return
 	}
-	p.heading(heading)
+	p.Heading(heading)
 	for _, g := range groups[:min(len(groups), shownCauses)] {
-		p.linef("%s: %s", text.Count(len(g.Indexers), "indexer"), someOf(g.Indexers))
-		p.quote(text.Clip(g.Message, shownMessage))
+		p.Linef("%s: %s", text.Count(len(g.Indexers), "indexer"), text.Some(g.Indexers))
+		p.Quote(text.Clip(g.Message, ShownMessage))
 	}
 	if more := len(groups) - shownCauses; more > 0 {
-		p.linef("The JSON result has %s.", text.Count(more, "more cause"))
+		p.Linef("The JSON result has %s.", text.Count(more, "more cause"))
 	}
 }
 
-func (p *page) advice(advice []report.Advice) {
+func (p *Page) advice(advice []report.Advice) {
 	if len(advice) > 0 {
-		p.heading("Advice")
+		p.Heading("Advice")
 	}
 	for i, a := range advice {
 		if i > 0 {
-			p.gap()
+			p.Gap()
 		}
 		header := []string{"Indexer", "Evidence"}
-		if p.linef("%s %s", a.Problem, a.Remedy); a.SavesSecondsPerDay > 0 {
+		if p.Linef("%s %s", a.Problem, a.Remedy); a.SavesSecondsPerDay > 0 {
 			header = append(header, "Saves a day")
 		}
 		if a.SavesSecondsPerDay > 0 && len(a.Findings) > 1 {
-			p.linef("That would save about %s a day in all.", human(&a.SavesSecondsPerDay))
+			p.Linef("That would save about %s a day in all.", Human(&a.SavesSecondsPerDay))
 		}
 		if slices.ContainsFunc(a.Findings, func(f report.Finding) bool { return f.KnowledgeSource != "" }) {
-			p.linef("Change a generated indexer through its knowledge source.")
+			p.Linef("Change a generated indexer through its knowledge source.")
 		}
-		p.table(fewRows, header, len(a.Findings), func(i int) []string {
+		p.Table(FewRows, header, len(a.Findings), func(i int) []string {
 			f := a.Findings[i]
-			return []string{withSource(f.Indexer, f.KnowledgeSource), text.Clip(f.Evidence, shownMessage), known(f.SavesSecondsPerDay)}[:len(header)]
+			return []string{withSource(f.Indexer, f.KnowledgeSource), text.Clip(f.Evidence, ShownMessage), known(f.SavesSecondsPerDay)}[:len(header)]
 		})
 	}
 }
@@ -171,7 +171,7 @@ func known(seconds int64) string {
 	if seconds == 0 {
 		return none
 	}
-	return human(&seconds)
+	return Human(&seconds)
 }
 
 func perDocument(seconds float64) string {

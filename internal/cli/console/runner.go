@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ import (
 // maxSummary is a little under the 1 MiB past which GitHub drops a step's whole summary.
 const maxSummary = 1_000_000
 
-// runner is the protocol of the GitHub Actions runner, and the only code that knows it.
-type runner struct {
+// Runner is the protocol of the GitHub Actions runner, and the only code that knows it.
+type Runner struct {
 	getenv func(string) string
 	stdout io.Writer
 	// listening means that we run as an Action, so that the runner takes its commands out of our
@@ -27,13 +27,16 @@ type runner struct {
 	listening bool
 }
 
-func newRunner(sys System) runner {
-	present := sys.Getenv("GITHUB_ACTIONS") == "true" || sys.Getenv("GITHUB_OUTPUT") != ""
-	return runner{getenv: sys.Getenv, stdout: sys.Stdout, listening: present && len(sys.Args) == 0}
+// NewRunner returns the runner that the environment describes, if there is one. A program that was
+// given arguments runs in a shell step, where it sends no commands.
+func NewRunner(getenv func(string) string, stdout io.Writer, hasArguments bool) Runner {
+	present := getenv("GITHUB_ACTIONS") == "true" || getenv("GITHUB_OUTPUT") != ""
+	return Runner{getenv: getenv, stdout: stdout, listening: present && !hasArguments}
 }
 
-// input also takes underscores for hyphens, since a shell cannot set the runner's spelling.
-func (r runner) input(name string) string {
+// Input returns an input of the Action. It also takes underscores for hyphens, since
+// a shell cannot set the runner's spelling.
+func (r Runner) Input(name string) string {
 	variable := "INPUT_" + strings.ToUpper(name)
 	return strings.TrimSpace(cmp.Or(r.getenv(variable), r.getenv(strings.ReplaceAll(variable, "-", "_"))))
 }
@@ -41,32 +44,35 @@ func (r runner) input(name string) string {
 var commandEscapes = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 
 // command sends add-mask, warning or error. It reports false if no runner is listening.
-func (r runner) command(name, value string) bool {
+func (r Runner) command(name, value string) bool {
 	if r.listening {
 		_, _ = fmt.Fprintf(r.stdout, "::%s::%s\n", name, commandEscapes.Replace(value))
 	}
 	return r.listening
 }
 
-type output struct{ name, value string }
+// Output is one output of the Action.
+type Output struct{ Name, Value string }
 
-func (r runner) setOutputs(outputs []output) error {
+// SetOutputs gives the outputs to later steps.
+func (r Runner) SetOutputs(outputs []Output) error {
 	var file strings.Builder
 	delimiter := "indexgate_" + rand.Text()
 	for _, o := range outputs {
-		file.WriteString(o.name + "<<" + delimiter + "\n" + o.value + "\n" + delimiter + "\n")
+		file.WriteString(o.Name + "<<" + delimiter + "\n" + o.Value + "\n" + delimiter + "\n")
 	}
 	return r.appendTo("GITHUB_OUTPUT", file.String())
 }
 
-func (r runner) addSummary(markdown string) error {
+// AddSummary adds to the step summary as much as GitHub will show.
+func (r Runner) AddSummary(markdown string) error {
 	if len(markdown) > maxSummary {
 		markdown = markdown[:strings.LastIndexByte(markdown[:maxSummary], '\n')+1] + "\nThe rest does not fit here: see the log.\n"
 	}
 	return r.appendTo("GITHUB_STEP_SUMMARY", markdown)
 }
 
-func (r runner) appendTo(variable, content string) error {
+func (r Runner) appendTo(variable, content string) error {
 	path := r.getenv(variable)
 	if path == "" {
 		return nil
@@ -82,17 +88,17 @@ func (r runner) appendTo(variable, content string) error {
 	return nil
 }
 
-// stepIdentity names this step of this workflow run, and stays the same when its job is run again.
+// StepIdentity names this step of this workflow run, and stays the same when its job is run again.
 // It is empty outside a workflow.
-func (r runner) stepIdentity() string {
+func (r Runner) StepIdentity() string {
 	if r.getenv("GITHUB_RUN_ID") == "" {
 		return ""
 	}
 	return strings.Join([]string{r.getenv("GITHUB_REPOSITORY"), r.getenv("GITHUB_RUN_ID"), r.getenv("GITHUB_JOB"), r.getenv("GITHUB_ACTION")}, "\n")
 }
 
-// idTokens returns a source of fresh OIDC tokens, or nil if the job may not have any.
-func (r runner) idTokens(client *web.Client, audience string) func(context.Context) (string, error) {
+// IDTokens returns a source of fresh OIDC tokens, or nil if the job may not have any.
+func (r Runner) IDTokens(client *web.Client, audience string) func(context.Context) (string, error) {
 	address, bearer := r.getenv("ACTIONS_ID_TOKEN_REQUEST_URL"), r.getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN")
 	if address == "" || bearer == "" {
 		return nil

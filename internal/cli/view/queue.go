@@ -1,0 +1,57 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+
+	"indexgate/internal/api"
+	"indexgate/internal/text"
+)
+
+// longestCell is the most characters that a list of the queue shows of a reason.
+const longestCell = 1000
+
+var queueRows = RowLimits{50, 50}
+
+// Queue lays out the function's queue for the person on call.
+func Queue(q api.Queue) *Page {
+	p := &Page{}
+	p.Linef("%d waiting, %d running, %d failed. Last tick: %s.", len(q.Waiting), len(q.Running), len(q.Failed), cmp.Or(Stamp(&q.LastTickAt), "none yet"))
+	if q.Paused {
+		p.Linef("The queue is paused: nothing starts until indexgate queue resume.")
+	}
+	if q.Trouble != "" {
+		p.Linef("The function cannot read the service: %s", q.Trouble)
+	}
+	p.triggers("WAITING", q.Waiting)
+	p.triggers("RUNNING", q.Running)
+	p.triggers("FAILED", q.Failed)
+	list(p, []string{"UNROUTED", "EVENTS", "LAST", "WHY"}, q.Unrouted, func(x api.Unrouted) []string {
+		return []string{x.Container + "/" + x.Folder, fmt.Sprint(x.Events), Stamp(&x.LastAt), x.Why}
+	})
+	return p
+}
+
+func (p *Page) triggers(state string, items []api.Item) {
+	list(p, []string{state, "TRIGGERS", "PRIORITY", "SINCE", "EXPECTED", "WHY"}, items, func(x api.Item) []string {
+		priority := x.Priority.String()
+		if x.Reset {
+			priority += ", reset"
+		}
+		return []string{x.Indexer, fmt.Sprint(x.Triggers), priority, Stamp(&x.Since), Stamp(x.ExpectedAt), x.Why}
+	})
+}
+
+// list writes one of the queue's lists, unless it is empty.
+func list[Item any](p *Page, header []string, items []Item, cells func(Item) []string) {
+	if len(items) > 0 {
+		p.Gap()
+	}
+	p.Table(queueRows, header, len(items), func(i int) []string {
+		row := cells(items[i])
+		for i, cell := range row {
+			row[i] = cmp.Or(text.Clip(cell, longestCell), none)
+		}
+		return row
+	})
+}
