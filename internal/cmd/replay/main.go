@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"indexgate/internal/testkit/replay"
 )
@@ -19,7 +20,7 @@ import (
 const usage = `usage: replay [flags] [FILE...]
 
 Replays each workload (gzipped JSON) under the baselines and under indexgate, on a virtual clock.
-With no files it generates the project's own: calm, chatty, backfill and release.
+With no files it generates the project's own nine kinds.
 
 `
 
@@ -29,6 +30,7 @@ type options struct {
 	json        bool
 	first, last uint64 // seeds
 	only, chart string
+	lag         time.Duration
 	files       []string
 }
 
@@ -69,6 +71,7 @@ func parse(args []string, stderr io.Writer) (options, error) {
 	flags.Func("seeds", "with no files: a seed, or a `range` such as 101-110 (default 1)", o.setSeeds)
 	flags.StringVar(&o.only, "only", "", "replay only the workloads with this `name`")
 	flags.StringVar(&o.chart, "chart", "", "draw the first workload's third day, gated and ungated, in this SVG `file`")
+	flags.DurationVar(&o.lag, "lag", 0, "have the service report to indexgate the budget as it stood this `long` ago")
 	err := flags.Parse(args)
 	o.files = flags.Args()
 	return o, err
@@ -117,7 +120,7 @@ func (o options) workloads() (all []source, err error) {
 func (o options) replay(ctx context.Context, workloads []source, out io.Writer) error {
 	var comparisons []replay.Comparison
 	for i, w := range workloads {
-		c, err := replay.Compare(ctx, w.Workload)
+		c, err := replay.Compare(ctx, w.Workload, o.lag)
 		if err != nil {
 			return err
 		}
@@ -136,5 +139,5 @@ func (o options) replay(ctx context.Context, workloads []source, out io.Writer) 
 	if o.json {
 		return nil
 	}
-	return writeSummary(out, replay.Summarize(comparisons))
+	return writeSummary(out, comparisons)
 }

@@ -46,15 +46,18 @@ func TestJSONHasOneLineForEachPolicy(t *testing.T) {
 		if err := json.Unmarshal([]byte(line), &row); err != nil {
 			t.Fatal(err)
 		}
-		if keys := strings.Join(slices.Sorted(maps.Keys(row)), " "); keys != "all cut lockout p95 policy typical undone urgent95 workload worst" {
+		if keys := strings.Join(slices.Sorted(maps.Keys(row)), " "); keys != "all cut lockout p95 policy spent typical undone urgent95 workload worst" {
 			t.Errorf("the keys are %s", keys)
 		}
 		name := strings.Trim(string(row["policy"]), `"`)
-		if policies = append(policies, name); !strings.HasPrefix(name, "staggered") && string(row["all"]) != "33" {
+		if policies = append(policies, name); (name == "ungated" || name == "no-quota") && string(row["all"]) != "33" {
 			t.Errorf("want 4 s to begin, 9 s of overhead and 20 s of work: %s", line)
 		}
 	}
-	if got := strings.Join(policies, " "); got != "ungated threshold staggered-1h staggered-2h staggered-4h staggered-8h staggered-24h indexgate" {
+	const want = "ungated threshold cooldown-5m cooldown-15m cooldown-30m cooldown-60m cooldown-120m cooldown-240m " +
+		"debounce-30s debounce-120s debounce-300s debounce-900s debounce-3600s serial-1 serial-2 serial-4 " +
+		"staggered-1h staggered-2h staggered-4h staggered-8h staggered-24h no-quota indexgate"
+	if got := strings.Join(policies, " "); got != want {
 		t.Errorf("the policies are %s", got)
 	}
 }
@@ -62,7 +65,7 @@ func TestJSONHasOneLineForEachPolicy(t *testing.T) {
 func TestTableSummaryAndChart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "day.svg")
 	status, out, errs := command(t, "-chart", path, write(t, tiny))
-	if status != 0 || !strings.Contains(out, "staggered-24h") || !strings.Contains(out, "1.000 (1.00)") {
+	if status != 0 || !strings.Contains(out, "staggered-24h") || !strings.Contains(out, "the best single debounce") {
 		t.Errorf("status %d:\n%s%s", status, out, errs)
 	}
 	var svg struct {

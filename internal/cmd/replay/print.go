@@ -11,7 +11,7 @@ import (
 )
 
 func writeJSON(out io.Writer, c replay.Comparison) error {
-	for _, r := range append(c.Baselines, c.Indexgate) {
+	for _, r := range c.Results() {
 		if err := json.NewEncoder(out).Encode(r); err != nil {
 			return err
 		}
@@ -20,23 +20,33 @@ func writeJSON(out io.Writer, c replay.Comparison) error {
 }
 
 func writeTable(out io.Writer, w source, c replay.Comparison) error {
-	rows := []string{"policy\ttypical\tp95\tworst\tall\turgent95\tlockout\tcut\tundone\truns"}
-	for _, r := range append(c.Baselines, c.Indexgate) {
-		rows = append(rows, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%d\t%d\t%d\t%d",
-			r.Policy, r.Typical, r.P95, r.Worst, r.All, r.Urgent95, r.Lockout, r.Cut, r.Undone, r.Runs))
+	rows := []string{"policy\ttypical\tp95\tworst\tall\turgent95\tspent\tlockout\tcut\tundone\truns"}
+	for _, r := range c.Results() {
+		rows = append(rows, fmt.Sprintf("%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%d\t%d\t%d\t%d\t%d",
+			r.Policy, r.Typical, r.P95, r.Worst, r.All, r.Urgent95, r.Spent, r.Lockout, r.Cut, r.Undone, r.Runs))
 	}
 	return writeRows(out, fmt.Sprintf("%q (%s): %d indexers, %d changes; waits in seconds", w.Name, w.origin, len(w.Indexers), len(w.Changes)), rows)
 }
 
-func writeSummary(out io.Writer, summaries []replay.Summary) error {
-	ratio := func(s replay.Spread) string { return fmt.Sprintf("%.3f (%.2f)", s.Mean, s.Highest) }
-	rows := []string{"workload\treplays\ttypical\tp95\tworst\tall\turgent95, s\tlockout\tcut\tundone\trequests/run"}
-	for _, s := range summaries {
-		rows = append(rows, fmt.Sprintf("%q\t%d\t%s\t%s\t%s\t%s\t%.0f (%.0f)\t%d\t%d\t%d\t%.1f",
-			s.Workload, s.Count, ratio(s.Typical), ratio(s.P95), ratio(s.Worst), ratio(s.All),
-			s.Urgent95.Mean, s.Urgent95.Highest, s.Lockout, s.Cut, s.Undone, s.RequestsPerRun))
+func writeSummary(out io.Writer, comparisons []replay.Comparison) error {
+	summaries, debounce := replay.Summarize(comparisons)
+	cells := func(s replay.Summary, g replay.Gains) string {
+		row := fmt.Sprintf("%q\t%d", s.Workload, s.Count)
+		for _, gain := range []replay.Gain{g.Typical, g.P95, g.All, g.Worst} {
+			row += fmt.Sprintf("\t%.2f (%.2f)", gain.Mean, gain.Lowest)
+		}
+		return row
 	}
-	return writeRows(out, "indexgate's wait over the best baseline's: geometric mean (worst replay)", rows)
+	const heading = "workload\treplays\ttypical\tp95\tall\tworst"
+	best, fixed := []string{heading + "\turgent95 over no-quota, s\tlockout\tcut\tundone\trequests/run"}, []string{heading}
+	for _, s := range summaries {
+		best = append(best, cells(s, s.OverBest)+fmt.Sprintf("\t%.0f\t%d\t%d\t%d\t%.1f", s.UrgentDelay, s.Lockout, s.Cut, s.Undone, s.RequestsPerRun))
+		fixed = append(fixed, cells(s, s.OverDebounce))
+	}
+	if err := writeRows(out, "The best baseline's wait divided by indexgate's: geometric mean (lowest)", best); err != nil {
+		return err
+	}
+	return writeRows(out, fmt.Sprintf("The same for %s, the best single debounce", debounce), fixed)
 }
 
 func writeRows(out io.Writer, title string, rows []string) error {

@@ -10,58 +10,136 @@ import (
 	"indexgate/internal/testkit/searchsim"
 )
 
-// Ungated starts a run for each trigger. What is refused or unfinished is tried again on each tick
-// while any budget is left.
-var Ungated = eagerly("ungated", 0)
+const (
+	// quickLook is how often the debounce and serial baselines look at their jobs.
+	quickLook = 5 * time.Second
+	// smallFloor is the share of the quota that the baselines with a setting keep for urgent triggers.
+	smallFloor = 0.02
+	// mostDebounces is how many of its intervals a debounce may put a run off for.
+	mostDebounces = 10
+)
+
+var (
+	// Ungated starts a run for each trigger, while any budget is left.
+	Ungated = simple{period: tick}.named("ungated")
+	// NoQuota is a reference and not a baseline: a run at once for each trigger, with no quota and no look-back.
+	NoQuota = Policy{Name: "no-quota", open: simple{period: quickLook}.open, unlimited: true}
+)
 
 // Baselines are the policies that indexgate is measured against.
 func Baselines() []Policy {
-	all := []Policy{Ungated, eagerly("threshold", 0.10)}
-	for _, hours := range []int{1, 2, 4, 8, 24} {
-		all = append(all, staggeredEvery(time.Duration(hours)*time.Hour))
+	all := []Policy{Ungated, simple{period: tick, floor: 0.10}.named("threshold")}
+	for _, minutes := range []time.Duration{5, 15, 30, 60, 120, 240} {
+		all = append(all, simple{period: tick, floor: smallFloor, cooldown: minutes * time.Minute}.named(fmt.Sprintf("cooldown-%dm", minutes)))
+	}
+	for _, seconds := range []time.Duration{30, 120, 300, 900, 3600} {
+		all = append(all, Debounce(seconds*time.Second))
+	}
+	for _, width := range []int{1, 2, 4} {
+		all = append(all, simple{period: quickLook, floor: smallFloor, width: width}.named(fmt.Sprint("serial-", width)))
+	}
+	for _, hours := range []time.Duration{1, 2, 4, 8, 24} {
+		all = append(all, staggeredEvery(hours*time.Hour))
 	}
 	return all
 }
 
-// eager starts what it can, and holds all but urgent triggers while no more than floor is left.
-type eager struct {
+// Debounce starts a run once its indexer has had no trigger for the quiet time.
+func Debounce(quiet time.Duration) Policy {
+	return simple{period: quickLook, floor: smallFloor, debounce: quiet}.named(fmt.Sprintf("debounce-%ds", quiet/time.Second))
+}
+
+// simple describes a baseline that keeps one job for each indexer. An urgent job skips all its limits.
+type simple struct {
+	period   time.Duration // between looks at the jobs
+	floor    float64       // the share of the quota at which jobs are held
+	cooldown time.Duration // the least time between two starts of an indexer
+	debounce time.Duration // the least time since its last trigger
+	width    int           // the most runs in flight, or zero for any number
+}
+
+func (b simple) named(name string) Policy { return Policy{Name: name, open: b.open} }
+
+func (b simple) open(s *stage) (player, error) {
+	return &jobQueue{stage: s, limits: b, jobs: make([]job, len(s.workload.Indexers))}, nil
+}
+
+// job is what a simple baseline knows of one indexer.
+type job struct {
+	waiting, urgent bool
+	first, last     time.Duration // when its triggers came
+	coolsAt         time.Duration
+}
+
+// jobQueue plays a simple baseline. It is handed the true budget, and makes no requests.
+type jobQueue struct {
 	*stage
-	floor  time.Duration
-	owed   []int  // indexers with changes that are not searchable, in order of arrival
-	urgent []bool // by indexer: an urgent trigger has not had its run
+	limits   simple
+	jobs     []job // by indexer
+	waiting  []int // oldest first
+	inFlight []int
 }
 
-func eagerly(name string, floor float64) Policy {
-	return Policy{name, func(s *stage) (player, error) {
-		return &eager{stage: s, floor: budget.FromSeconds(floor * s.workload.QuotaSeconds), urgent: make([]bool, len(s.workload.Indexers))}, nil
-	}}
-}
+func (q *jobQueue) period() time.Duration { return q.limits.period }
 
-func (e *eager) trigger(_ context.Context, indexer int, urgent bool) error {
-	if !slices.Contains(e.owed, indexer) {
-		e.owed = append(e.owed, indexer)
+func (q *jobQueue) trigger(_ context.Context, indexer int, urgent bool) error {
+	now, j := q.elapsed(), &q.jobs[indexer]
+	q.enqueue(indexer, now)
+	j.last, j.urgent = now, j.urgent || urgent
+	if q.limits.width > 0 {
+		q.collect()
 	}
-	e.urgent[indexer] = e.urgent[indexer] || urgent
-	e.try(indexer, e.sim.Remaining())
+	if q.start(indexer, now, q.sim.Remaining()) {
+		q.waiting = slices.DeleteFunc(q.waiting, func(i int) bool { return i == indexer })
+	}
 	return nil
 }
 
-func (e *eager) tick(context.Context) error {
-	if e.refilling() {
+func (q *jobQueue) tick(context.Context) error {
+	if len(q.waiting)+len(q.inFlight) == 0 || q.refilling() {
 		return nil
 	}
-	e.owed = slices.DeleteFunc(e.owed, func(indexer int) bool { return e.sim.Pending(e.name(indexer)) == 0 })
-	remaining := e.sim.Remaining()
-	for _, indexer := range e.owed {
-		e.try(indexer, remaining)
+	q.collect()
+	if now, remaining := q.elapsed(), q.sim.Remaining(); remaining > 0 {
+		q.waiting = slices.DeleteFunc(q.waiting, func(indexer int) bool { return q.start(indexer, now, remaining) })
 	}
 	return nil
 }
 
-func (e *eager) try(indexer int, remaining time.Duration) {
-	if (remaining > e.floor || remaining > 0 && e.urgent[indexer]) && e.sim.StartRun(e.name(indexer)) {
-		e.urgent[indexer] = false
+func (q *jobQueue) enqueue(indexer int, first time.Duration) {
+	if j := &q.jobs[indexer]; !j.waiting {
+		j.waiting, j.first, q.waiting = true, first, append(q.waiting, indexer)
 	}
+}
+
+// collect forgets the runs that have ended, and queues again those that left work undone.
+func (q *jobQueue) collect() {
+	q.inFlight = slices.DeleteFunc(q.inFlight, func(indexer int) bool {
+		if q.sim.Busy(q.name(indexer)) {
+			return false
+		}
+		if q.sim.Pending(q.name(indexer)) > 0 {
+			q.enqueue(indexer, q.jobs[indexer].first)
+		}
+		return true
+	})
+}
+
+// start asks for the job's run if the limits allow it, and reports whether the service accepted.
+func (q *jobQueue) start(indexer int, now, remaining time.Duration) bool {
+	j, limits := &q.jobs[indexer], &q.limits
+	held := now < j.coolsAt ||
+		now < min(j.last+limits.debounce, j.first+mostDebounces*limits.debounce) ||
+		limits.width > 0 && len(q.inFlight) >= limits.width ||
+		float64(remaining) <= limits.floor*q.workload.QuotaSeconds*float64(time.Second)
+	if remaining == 0 || held && !j.urgent || !q.sim.StartRun(q.name(indexer)) {
+		return false
+	}
+	j.waiting, j.urgent, j.coolsAt = false, false, now+limits.cooldown
+	if !slices.Contains(q.inFlight, indexer) {
+		q.inFlight = append(q.inFlight, indexer)
+	}
+	return true
 }
 
 // staggered leaves the runs to Azure's schedules, evenly spread. An urgent change also starts one,
@@ -72,7 +150,7 @@ type staggered struct {
 }
 
 func staggeredEvery(interval time.Duration) Policy {
-	return Policy{fmt.Sprintf("staggered-%dh", interval/time.Hour), func(s *stage) (player, error) {
+	return Policy{Name: fmt.Sprintf("staggered-%dh", interval/time.Hour), open: func(s *stage) (player, error) {
 		fleet := time.Duration(len(s.workload.Indexers))
 		for i := range s.workload.Indexers {
 			offset := (interval / fleet * time.Duration(i)).Truncate(time.Second)
@@ -95,6 +173,8 @@ func (s *staggered) tick(context.Context) error {
 	}
 	return nil
 }
+
+func (*staggered) period() time.Duration { return tick }
 
 func (s *staggered) start(indexer int) bool {
 	return s.sim.Remaining() > 0 && s.sim.StartRun(s.name(indexer))

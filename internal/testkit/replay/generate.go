@@ -27,13 +27,17 @@ type traffic struct {
 	days          int
 }
 
-// Generate makes the project's four synthetic workloads. The seed sets the sizes, the loads, the
+// Generate makes the project's nine synthetic workloads. The seed sets the sizes, the loads, the
 // busiest hour and every change.
 func Generate(seed uint64) []Workload {
-	const days = 5
 	d := newDice(seed)
-	vary := func(n int) int { return int(float64(n) * d.between(1-spread, 1+spread)) }
-	load := func(percent int) float64 { return float64(vary(percent*100)) / 1e4 }
+	return append(d.steadyKinds(), d.burstyKinds()...)
+}
+
+// steadyKinds makes the workloads in which each change comes alone.
+func (d dice) steadyKinds() []Workload {
+	const days = 5
+	vary, load := d.vary, d.load
 
 	calm := d.steady(traffic{"calm", 30, 400, load(30), days})
 	chatty := d.steady(traffic{"chatty", vary(1000), vary(8000), load(55), days})
@@ -62,27 +66,51 @@ func newDice(seed uint64) dice {
 // steady makes traffic that rises and falls with the day. The n-th busiest indexer gets a share of it in
 // proportion to 1/(n+2), and the work in a change is log-normal, but at least one document's.
 func (d dice) steady(t traffic) Workload {
-	w := Workload{Name: t.name, Days: t.days, QuotaSeconds: budget.Window.Seconds()}
-	var popularity []float64 // cumulative
-	var total float64
-	for i, rank := range d.Perm(t.fleet) {
-		w.Indexers = append(w.Indexers, Indexer{fmt.Sprintf("tenant-%04d", i), max(2, d.logNormal(10, 0.6).Seconds())})
-		total += 1 / float64(rank+3)
-		popularity = append(popularity, total)
+	w := emptyWorkload(t.name, t.days)
+	var popularity popularity
+	for _, rank := range d.Perm(t.fleet) {
+		w.addIndexer(max(2, d.logNormal(10, 0.6).Seconds()))
+		popularity.add(rank)
 	}
 	medianWork := t.load * budget.Window.Seconds() / float64(t.perDay) / math.Sqrt(math.E)
 	for range t.perDay * t.days {
-		indexer, _ := slices.BinarySearch(popularity, d.between(0, total))
+		indexer := d.pick(popularity)
 		work := max(d.logNormal(medianWork, 1), documentCost.Round(time.Second))
 		w.Changes = append(w.Changes, Change{At: d.moment(w.length()), Indexer: indexer, Work: work})
 	}
-	urgent := make([]Change, urgentPerDay*t.days)
-	for i := range urgent {
-		urgent[i] = Change{At: d.seconds(0, w.length().Seconds()), Indexer: d.IntN(t.fleet), Work: d.seconds(4, 61), Urgent: true}
-	}
-	w.add(urgent...)
+	d.addUrgent(&w)
 	return w
 }
+
+func (d dice) addUrgent(w *Workload) {
+	urgent := make([]Change, urgentPerDay*w.Days)
+	for i := range urgent {
+		urgent[i] = Change{At: d.seconds(0, w.length().Seconds()), Indexer: d.IntN(len(w.Indexers)), Work: d.seconds(4, 61), Urgent: true}
+	}
+	w.add(urgent...)
+}
+
+// popularity is the running total of the indexers' shares of the traffic.
+type popularity []float64
+
+// add gives the next indexer the share of the one with so many busier than it.
+func (p *popularity) add(rank int) {
+	total := 1 / float64(rank+3)
+	if n := len(*p); n > 0 {
+		total += (*p)[n-1]
+	}
+	*p = append(*p, total)
+}
+
+func (d dice) pick(p popularity) int {
+	indexer, _ := slices.BinarySearch(p, d.between(0, p[len(p)-1]))
+	return indexer
+}
+
+func (d dice) vary(n int) int { return int(float64(n) * d.between(1-spread, 1+spread)) }
+
+// load varies a percentage, and returns it as a share.
+func (d dice) load(percent int) float64 { return float64(d.vary(percent*100)) / 1e4 }
 
 // deploy changes every indexer within a minute.
 func (d dice) deploy(w *Workload, at time.Duration) {
@@ -110,7 +138,18 @@ func (d dice) seconds(low, high float64) time.Duration {
 }
 
 func (d dice) logNormal(medianSeconds, sigma float64) time.Duration {
-	return budget.FromSeconds(math.Round(medianSeconds * math.Exp(sigma*d.NormFloat64())))
+	return budget.FromSeconds(math.Round(medianSeconds * d.factor(sigma)))
+}
+
+// factor is log-normal, with a median of 1.
+func (d dice) factor(sigma float64) float64 { return math.Exp(sigma * d.NormFloat64()) }
+
+func emptyWorkload(name string, days int) Workload {
+	return Workload{Name: name, Days: days, QuotaSeconds: budget.Window.Seconds(), LookBackSeconds: usualLookBack}
+}
+
+func (w *Workload) addIndexer(overheadSeconds float64) {
+	w.Indexers = append(w.Indexers, Indexer{fmt.Sprintf("tenant-%04d", len(w.Indexers)), overheadSeconds})
 }
 
 func (w *Workload) add(changes ...Change) {

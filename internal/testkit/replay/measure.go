@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ type Result struct {
 	Worst    float64 `json:"worst"`
 	All      float64 `json:"all"`      // the mean wait of all changes
 	Urgent95 float64 `json:"urgent95"` // the 95th percentile wait of urgent changes
+	Spent    int64   `json:"spent"`    // all the runtime used, in seconds
 	Lockout  int64   `json:"lockout"`  // seconds in which the budget was spent
 	Cut      int     `json:"cut"`      // runs that the quota stopped
 	Undone   int     `json:"undone"`   // changes that are not searchable at the end
@@ -32,9 +34,14 @@ type Result struct {
 }
 
 func (s *stage) measure() Result {
+	runs := s.sim.Runs()
+	var spent time.Duration
+	for _, run := range runs {
+		spent += cmp.Or(run.Ended, s.clock.Now()).Sub(run.Began)
+	}
 	r := Result{
 		Workload: s.workload.Name, Lockout: budget.Seconds(s.sim.Lockout()), Cut: s.sim.CutRuns(),
-		Runs: len(s.sim.Runs()), Requests: s.sim.Requests().Total(), Remaining: s.remaining,
+		Spent: budget.Seconds(spent), Runs: len(runs), Requests: s.sim.Requests().Total(), Remaining: s.remaining,
 	}
 	var all, urgent, means []float64
 	byIndexer := make([][]float64, len(s.workload.Indexers))

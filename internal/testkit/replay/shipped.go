@@ -16,7 +16,7 @@ import (
 
 // Indexgate is the shipped queue and dispatcher with default settings. It sees the service only
 // through its REST API.
-var Indexgate = Policy{"indexgate", func(s *stage) (player, error) { return newShipped(s, 0) }}
+var Indexgate = Policy{Name: "indexgate", open: func(s *stage) (player, error) { return newShipped(s, 0) }}
 
 type shipped struct {
 	*stage
@@ -45,6 +45,8 @@ func (p *shipped) trigger(ctx context.Context, indexer int, urgent bool) error {
 	}
 	return nil
 }
+
+func (*shipped) period() time.Duration { return tick }
 
 func (p *shipped) tick(ctx context.Context) error {
 	_, err := p.queue.Tick(ctx)

@@ -28,12 +28,15 @@ var epoch = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 type Policy struct {
 	Name string
 	open func(*stage) (player, error)
+	// unlimited plays it on a service with no look-back and a quota that cannot be spent.
+	unlimited bool
 }
 
 // player is a policy at work. It is told of a change only its indexer and whether it is urgent.
 type player interface {
 	trigger(ctx context.Context, indexer int, urgent bool) error
 	tick(ctx context.Context) error
+	period() time.Duration // between ticks
 }
 
 // stage is a simulated service with a workload's fleet, and the changes written to it so far.
@@ -58,9 +61,12 @@ func newStage(w Workload, service searchsim.Config) *stage {
 	return s
 }
 
-// Play replays a workload under a policy.
-func Play(ctx context.Context, w Workload, p Policy) (Result, error) {
-	s := newStage(w, searchsim.Config{})
+// Play replays a workload under a policy, on a service whose used figure is so far behind.
+func Play(ctx context.Context, w Workload, p Policy, lag time.Duration) (Result, error) {
+	if p.unlimited {
+		w.QuotaSeconds, w.LookBackSeconds = budget.Window.Seconds()*float64(len(w.Indexers)+1), 0
+	}
+	s := newStage(w, searchsim.Config{UsedLag: lag})
 	who, err := p.open(s)
 	if err == nil {
 		err = s.playUntil(ctx, who, w.length()+aftermath)
@@ -76,7 +82,7 @@ func Play(ctx context.Context, w Workload, p Policy) (Result, error) {
 // playUntil plays the changes and ticks that come before end. A change goes before a tick of the same second.
 func (s *stage) playUntil(ctx context.Context, p player, end time.Duration) error {
 	for ctx.Err() == nil {
-		at := time.Duration(s.ticks) * tick
+		at := time.Duration(s.ticks) * p.period()
 		var err error
 		switch changes := s.workload.Changes[s.written:]; {
 		case len(changes) > 0 && changes[0].At <= at && changes[0].At < end:

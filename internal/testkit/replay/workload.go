@@ -13,16 +13,22 @@ import (
 	"indexgate/internal/budget"
 )
 
-// maxDays bounds a workload, whose every minute is replayed.
-const maxDays = 366
+const (
+	// maxDays bounds a workload, whose every minute is replayed.
+	maxDays = 366
+	// usualLookBack is Azure's, in seconds.
+	usualLookBack = 30
+)
 
 // Workload is a fleet, and the changes that reach its sources. Second 0 is a 00:00 UTC.
 type Workload struct {
-	Name         string    `json:"name"`
-	Days         int       `json:"days"`
-	QuotaSeconds float64   `json:"quotaSeconds"`
-	Indexers     []Indexer `json:"indexers"`
-	Changes      []Change  `json:"changes"` // oldest first
+	Name         string  `json:"name"`
+	Days         int     `json:"days"`
+	QuotaSeconds float64 `json:"quotaSeconds"`
+	// LookBackSeconds is how far before the last run's beginning the next run reads again.
+	LookBackSeconds float64   `json:"lookBackSeconds"`
+	Indexers        []Indexer `json:"indexers"`
+	Changes         []Change  `json:"changes"` // oldest first
 }
 
 // Indexer is one member of a workload's fleet.
@@ -51,7 +57,7 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 
 // ReadFile decodes a workload from gzipped JSON.
 func ReadFile(path string) (Workload, error) {
-	var w Workload
+	w := Workload{LookBackSeconds: usualLookBack}
 	file, err := os.Open(path)
 	if err != nil {
 		return w, err
@@ -73,6 +79,8 @@ func (w Workload) check() error {
 		return fmt.Errorf("days must be from 1 to %d", maxDays)
 	case w.QuotaSeconds < 1:
 		return errors.New("quotaSeconds must be at least 1")
+	case w.LookBackSeconds < 0:
+		return errors.New("lookBackSeconds must not be negative")
 	}
 	named := map[string]bool{}
 	for i, ix := range w.Indexers {
