@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-const tiny = `{"name": "tiny <&>", "days": 1, "quotaSeconds": 86400,
+const tiny = `{"name": "tiny <&>", "days": 1, "quotaSeconds": 86400, "lookBackSeconds": 0,
 	"indexers": [{"name": "a", "overheadSeconds": 9}], "changes": [[100, 0, 20, 0], [5000, 0, 20, 1]]}`
 
 func write(t *testing.T, text string) string {

@@ -23,7 +23,7 @@ var (
 	// Ungated starts a run for each trigger, while any budget is left.
 	Ungated = simple{period: tick}.named("ungated")
 	// NoQuota is a reference and not a baseline: a run at once for each trigger, with no quota and no look-back.
-	NoQuota = Policy{Name: "no-quota", open: simple{period: quickLook}.open, unlimited: true}
+	NoQuota = Policy{Name: "no-quota", open: simple{period: time.Second}.open, unlimited: true}
 )
 
 // Baselines are the policies that indexgate is measured against.

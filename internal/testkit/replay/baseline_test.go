@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"flag"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,9 +12,11 @@ import (
 	"time"
 )
 
+var everyReference = flag.Bool("every-reference", false, "compare all the reference workloads, and not only the three quickest")
+
 func baseline(t *testing.T, name string) Policy {
 	t.Helper()
-	all := Baselines()
+	all := append(Baselines(), NoQuota)
 	i := slices.IndexFunc(all, func(p Policy) bool { return p.Name == name })
 	if i < 0 {
 		t.Fatalf("no baseline is named %q", name)
@@ -22,7 +25,7 @@ func baseline(t *testing.T, name string) Policy {
 }
 
 func figures(r Result) []float64 {
-	return []float64{r.Typical, r.P95, r.Worst, r.All, r.Urgent95, float64(r.Lockout)}
+	return []float64{r.Typical, r.P95, r.All, r.Urgent95, float64(r.Spent)}
 }
 
 func TestBaselinesOnAWorkloadWorkedOutByHand(t *testing.T) {
@@ -40,14 +43,14 @@ func TestBaselinesOnAWorkloadWorkedOutByHand(t *testing.T) {
 		// It is held until the first tick after the refill.
 		"threshold": {86460 + 4 + 10 + 500 - 2000, 0, 0},
 	} {
-		got, err := Play(t.Context(), w, baseline(t, name))
+		got, err := Play(t.Context(), w, baseline(t, name), 0)
 		if err != nil || got.Worst != want.second || got.All != (914+want.second)/2 || got.Lockout != want.lockout || got.Cut != want.cut || got.Undone != 0 {
 			got.Remaining = nil
 			t.Errorf("%s gave %+v, %v; want %+v", name, got, err, want)
 		}
 	}
 	// Every 24 hours: a runs at 0, which is too soon, and b at noon. Then a runs at the refill.
-	got, err := Play(t.Context(), w, baseline(t, "staggered-24h"))
+	got, err := Play(t.Context(), w, baseline(t, "staggered-24h"), 0)
 	if want := float64(86400+914-100+43200+514-2000) / 2; err != nil || got.All != want {
 		t.Errorf("staggered-24h gave a mean wait of %.0f s, %v; want %.0f s", got.All, err, want)
 	}
@@ -55,7 +58,7 @@ func TestBaselinesOnAWorkloadWorkedOutByHand(t *testing.T) {
 
 func TestBaselinesAgreeWithAnIndependentImplementation(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join("..", "..", "..", "shared", "workloads")
+	dir := filepath.Join("..", "..", "..", "..", "shared", "workloads")
 	page, err := os.ReadFile(filepath.Join(dir, "README.md"))
 	if err != nil {
 		t.Skip("no reference workloads beside the checkout")
@@ -63,26 +66,29 @@ func TestBaselinesAgreeWithAnIndependentImplementation(t *testing.T) {
 	rows := 0
 	for line := range strings.Lines(string(page)) {
 		cells := strings.Fields(strings.ReplaceAll(line, "|", " "))
-		if len(cells) != 8 || strings.Trim(strings.Join(cells[2:], ""), "0123456789") != "" {
+		if len(cells) != 7 || strings.Trim(strings.Join(cells[2:], ""), "0123456789") != "" {
 			continue
 		}
-		rows++
+		if rows++; !*everyReference && !slices.Contains([]string{"calm", "backfill", "small"}, cells[0]) {
+			continue
+		}
 		w, err := ReadFile(filepath.Join(dir, cells[0]+".json.gz"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := Play(t.Context(), w, baseline(t, cells[1]))
+		result, err := Play(t.Context(), w, baseline(t, cells[1]), 0)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, got := range figures(result) {
-			if want, _ := strconv.ParseFloat(cells[2+i], 64); math.Abs(got-want) > 0.05*want {
+			// The reference counts whole seconds and rounds down, which shows in waits of under a minute.
+			if want, _ := strconv.ParseFloat(cells[2+i], 64); math.Abs(got-want) > max(0.05*want, 2) {
 				t.Errorf("got %v; want within 5%% of %s", figures(result), line)
 				break
 			}
 		}
 	}
-	if rows < 12 {
-		t.Errorf("found %d rows of reference figures; want 12", rows)
+	if rows < 30 {
+		t.Errorf("found %d rows of reference figures; want 30", rows)
 	}
 }

@@ -34,6 +34,7 @@ type rig struct {
 func newRig(t *testing.T, w Workload, service searchsim.Config, dailyCap time.Duration) rig {
 	t.Helper()
 	t.Parallel()
+	w.LookBackSeconds = 0
 	p, err := newShipped(newStage(w, service), dailyCap)
 	if err != nil {
 		t.Fatal(err)

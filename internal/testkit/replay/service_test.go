@@ -91,7 +91,7 @@ func TestATierWithNoQuotaHoldsNothing(t *testing.T) {
 	r := newRig(t, overloaded(1, 1), service, 0)
 	w := r.workload
 	w.QuotaSeconds *= 100
-	ungated, err := Play(t.Context(), w, Ungated)
+	ungated, err := Play(t.Context(), w, Ungated, 0)
 	if got := r.finish(); err != nil || got.All > 1.05*ungated.All || got.P95 > 1.05*ungated.P95 {
 		t.Errorf("all %.0f s and p95 %.0f s; want within 5%% of %.0f s and %.0f s (%v)", got.All, got.P95, ungated.All, ungated.P95, err)
 	}

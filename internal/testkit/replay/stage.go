@@ -54,6 +54,7 @@ type stage struct {
 func newStage(w Workload, service searchsim.Config) *stage {
 	s := &stage{workload: w, clock: clocktest.NewVirtual(epoch)}
 	service.Now, service.Quota = s.clock.Now, budget.FromSeconds(w.QuotaSeconds)
+	service.LookBack = budget.FromSeconds(w.LookBackSeconds)
 	s.sim = searchsim.New(service)
 	for _, ix := range w.Indexers {
 		s.sim.AddIndexer(searchsim.Indexer{Name: ix.Name, Overhead: budget.FromSeconds(ix.OverheadSeconds)})
