@@ -442,7 +442,7 @@ components:
         hold:
           type: string
           description: What a waiting trigger waits for.
-          enum: [budget, gathering, turn, busy, backoff, upload, paused, service]
+          enum: [budget, gathering, settling, turn, busy, backoff, upload, paused, service]
         expectedAt: {type: string, format: date-time, nullable: true, description: When a waiting trigger's run should start.}
         estimateSeconds: {type: integer}
         run:
@@ -455,18 +455,22 @@ components:
             startedAt: {type: string, format: date-time}
             endedAt: {type: string, format: date-time}
             documentsProcessed: {type: integer}
-            documentsFailed: {type: integer}
+            documentsFailed: {type: integer, description: Documents that stand failed. Running again does not fix them.}
+            failedEarlier: {type: integer, description: The part of documentsFailed that failed in an earlier run.}
+            documentWarnings: {type: integer}
+            emptyPass: {type: boolean, description: A full pass found no documents.}
             cause: {type: string, enum: [finished, time-limit, quota-refused, quota-stopped, in-doubt, failed]}
             errors:
               type: array
               description: The first few documents that failed.
-              items:
+              items: &documentNote
                 type: object
                 additionalProperties: false
                 required: [message]
                 properties:
                   key: {type: string}
-                  message: {type: string}
+                  message: {type: string, description: "Azure's text, with the skill and the details."}
+            warnings: {type: array, description: The first few warnings., items: *documentNote}
     Item:
       type: object
       description: One indexer's triggers in one state, with the fields of the first in line.

@@ -12,11 +12,14 @@ import (
 	"net/url"
 	"strings"
 
+	"indexgate/internal/rules"
 	"indexgate/internal/web"
 )
 
 // KeyHeader carries the key that makes a repeated request count once.
 const KeyHeader = "Idempotency-Key"
+
+var errForeignReply = errors.New("the reply is not what an indexgate function sends: check its URL")
 
 // IDs is the body of POST /triggers/find and /triggers/withdraw.
 type IDs struct {
@@ -63,6 +66,9 @@ func IsToken(text string) bool {
 // one is made up, so that a reply which is lost on the way does not double them.
 func (c *Client) Submit(ctx context.Context, request TriggerRequest, key string) ([]Trigger, error) {
 	reply, err := send[Triggers](ctx, c, call{"submit the triggers", http.MethodPost, "/triggers", request, cmp.Or(key, rand.Text())})
+	if err == nil && len(reply.Triggers) == 0 {
+		err = fmt.Errorf("submit the triggers: %w", errForeignReply)
+	}
 	return reply.Triggers, err
 }
 
@@ -91,6 +97,21 @@ func (c *Client) Budget(ctx context.Context) (Budget, error) {
 // Queue returns what is waiting, running, failed or unrouted.
 func (c *Client) Queue(ctx context.Context) (Queue, error) {
 	return send[Queue](ctx, c, call{action: "read the queue", method: http.MethodGet, path: "/queue"})
+}
+
+// Indexer says whether an indexer is up to date.
+func (c *Client) Indexer(ctx context.Context, name string) (Indexer, error) {
+	return send[Indexer](ctx, c, call{action: "read the indexer", method: http.MethodGet, path: "/indexers/" + url.PathEscape(name)})
+}
+
+// Rules returns the rules in force.
+func (c *Client) Rules(ctx context.Context) (rules.Set, error) {
+	return send[rules.Set](ctx, c, call{action: "read the rules", method: http.MethodGet, path: "/rules"})
+}
+
+// ApplyRules replaces the rules.
+func (c *Client) ApplyRules(ctx context.Context, set rules.Set) (RulesApplied, error) {
+	return send[RulesApplied](ctx, c, call{action: "apply the rules", method: http.MethodPut, path: "/rules", body: set})
 }
 
 // Pause stops the function from starting runs. It still accepts triggers.
@@ -131,7 +152,7 @@ func send[Reply any](ctx context.Context, c *Client, call call) (Reply, error) {
 	var reply Reply
 	body, err := c.exchange(ctx, call)
 	if err == nil && json.Unmarshal(body, &reply) != nil {
-		err = errors.New("the reply is not what an indexgate function sends: check its URL")
+		err = errForeignReply
 	}
 	if err != nil {
 		return reply, fmt.Errorf("%s: %w", call.action, err)

@@ -13,6 +13,7 @@ type CheckRequest struct {
 	Priority        budget.Priority `json:"priority,omitempty"`
 	Reset           bool            `json:"reset,omitempty"`
 	EstimateSeconds float64         `json:"estimateSeconds,omitempty"`
+	ExtraRuns       int             `json:"extraRuns,omitempty"`
 	MinRemaining    string          `json:"minRemaining,omitempty"`    // as budget.ParseAmount reads it
 	DailyCapSeconds float64         `json:"dailyCapSeconds,omitempty"` // the function's own cap holds too
 }
@@ -60,8 +61,8 @@ type PricedRun struct {
 	EstimateSeconds int64  `json:"estimateSeconds"`
 }
 
-// NewDecision gives the public form of a verdict.
-func NewDecision(v gate.Verdict) Decision {
+// NewDecision gives the public form of an assessment.
+func NewDecision(v gate.Assessment) Decision {
 	d := Decision{
 		Allowed: v.Allowed, Reason: v.Reason, Figures: NewFigures(v.Budget), ReserveSeconds: budget.Seconds(v.Reserve),
 		DaysNeeded: v.Days, NeedsRefill: v.NeedsRefill(), Indexers: make([]PricedRun, len(v.Runs)),

@@ -27,12 +27,31 @@ type Point struct {
 type Queue struct {
 	Paused bool `json:"paused"`
 	// Trouble is why the last tick could not read the service, if it could not.
-	Trouble    string     `json:"trouble,omitempty"`
-	LastTickAt time.Time  `json:"lastTickAt,omitzero"`
-	Waiting    []Item     `json:"waiting"` // longest first
-	Running    []Item     `json:"running"`
-	Failed     []Item     `json:"failed"` // newest first; until a later success, a retry or a cancel
-	Unrouted   []Unrouted `json:"unrouted"`
+	Trouble      string    `json:"trouble,omitempty"`
+	TroubleSince time.Time `json:"troubleSince,omitzero"`
+	// Refusal is why requests for runs fail although the budget can be read, if they all do.
+	Refusal      string     `json:"refusal,omitempty"`
+	RefusalSince time.Time  `json:"refusalSince,omitzero"`
+	LastTickAt   time.Time  `json:"lastTickAt,omitzero"`
+	Waiting      []Item     `json:"waiting"` // longest first
+	Running      []Item     `json:"running"`
+	Failed       []Item     `json:"failed"` // newest first; until a later success, a retry or a cancel
+	Unrouted     []Unrouted `json:"unrouted"`
+	// Partial is the indexers that have failed documents or warnings, newest first.
+	Partial []Partial `json:"partial,omitempty"`
+	Damaged []Damaged `json:"damaged,omitempty"`
+}
+
+// Partial is an indexer whose last run left failed documents, or drew warnings.
+type Partial struct {
+	Indexer string `json:"indexer"`
+	Run     Run    `json:"run"`
+}
+
+// Damaged is an indexer whose record cannot be read, so that its triggers cannot run.
+type Damaged struct {
+	Indexer string `json:"indexer"`
+	Why     string `json:"why"`
 }
 
 // Item is an indexer's triggers in one state. The embedded trigger is the first of them in line.

@@ -16,6 +16,8 @@ type TriggerRequest struct {
 	EstimateSeconds float64         `json:"estimateSeconds,omitempty"`
 	// Awaited says that someone is waiting on the result, so the run is not held to gather more triggers.
 	Awaited bool `json:"awaited,omitempty"`
+	// SettleSeconds holds the run for at least this long. It overlaps with the function's own settle time.
+	SettleSeconds float64 `json:"settleSeconds,omitempty"`
 }
 
 // Triggers is the reply to a request that makes, finds or cancels several triggers.
@@ -45,11 +47,12 @@ type Hold string
 const (
 	HoldBudget    Hold = "budget"    // the budget cannot spare its run yet
 	HoldGathering Hold = "gathering" // more triggers, to share a run's overhead
+	HoldSettling  Hold = "settling"  // a quiet moment, so that the next run does not process its documents again
 	HoldTurn      Hold = "turn"      // the next tick, or a request that is on its way
 	HoldBusy      Hold = "busy"      // a run that began before it
 	HoldBackoff   Hold = "backoff"   // another try after a failure
 	HoldUpload    Hold = "upload"    // a file that may still be being written
-	HoldPaused    Hold = "paused"    // POST /queue/resume
+	HoldPaused    Hold = "paused"    // POST /queue/resume, or the end of a rule's pause
 	HoldService   Hold = "service"   // the search service, which cannot be read
 )
 
@@ -68,12 +71,37 @@ type Trigger struct {
 	Run *Run `json:"run"`
 }
 
-// Run sums the runs that served a trigger.
+// Run sums the runs that served a trigger, or describes one run. Its fields are those of a run.Summary.
 type Run struct {
-	StartedAt          time.Time           `json:"startedAt,omitzero"`
-	EndedAt            time.Time           `json:"endedAt,omitzero"`
-	DocumentsProcessed int64               `json:"documentsProcessed"`
-	DocumentsFailed    int64               `json:"documentsFailed"`
-	Cause              run.Cause           `json:"cause,omitempty"`  // of the last run's end
-	Errors             []run.DocumentError `json:"errors,omitempty"` // the first few
+	StartedAt          time.Time `json:"startedAt,omitzero"`
+	EndedAt            time.Time `json:"endedAt,omitzero"`
+	DocumentsProcessed int64     `json:"documentsProcessed"`
+	DocumentsFailed    int64     `json:"documentsFailed"`
+	// FailedEarlier is the part of DocumentsFailed that failed in an earlier run, and has not been redone.
+	FailedEarlier    int64              `json:"failedEarlier,omitempty"`
+	DocumentWarnings int64              `json:"documentWarnings"`
+	EmptyPass        bool               `json:"emptyPass,omitempty"`
+	Cause            run.Cause          `json:"cause,omitempty"`    // of the last run's end
+	Errors           []run.DocumentNote `json:"errors,omitempty"`   // the first few
+	Warnings         []run.DocumentNote `json:"warnings,omitempty"` // the first few
+}
+
+// NewRun gives the public form of a summary, or nil for one of no run.
+func NewRun(s run.Summary) *Run {
+	if s.Cause == "" {
+		return nil
+	}
+	return &Run{
+		StartedAt: time.Unix(s.Start, 0).UTC(), EndedAt: time.Unix(s.End, 0).UTC(), Cause: s.Cause,
+		DocumentsProcessed: s.Processed, DocumentsFailed: s.Failed, FailedEarlier: s.Earlier, DocumentWarnings: s.Warned,
+		EmptyPass: s.EmptyPass, Errors: s.Errors, Warnings: s.Warnings,
+	}
+}
+
+// Summary is the inverse of NewRun, but for the times.
+func (r Run) Summary() run.Summary {
+	return run.Summary{
+		Cause: r.Cause, Processed: r.DocumentsProcessed, Failed: r.DocumentsFailed, Earlier: r.FailedEarlier,
+		Warned: r.DocumentWarnings, EmptyPass: r.EmptyPass, Errors: r.Errors, Warnings: r.Warnings,
+	}
 }

@@ -7,6 +7,13 @@ import "time"
 // Window is the length of the period that a quota covers.
 const Window = 24 * time.Hour
 
+// The longest that one run lasts, on the tiers with a quota and on the dedicated ones. The service's own
+// limits.maxRunTime cannot be trusted.
+const (
+	SharedRunLimit    = 2 * time.Hour
+	DedicatedRunLimit = 24 * time.Hour
+)
+
 // Budget is one reading of the quota's state. All its times are on the service's clock.
 type Budget struct {
 	At    time.Time `json:"at,omitzero"`    // when it was read
@@ -17,6 +24,8 @@ type Budget struct {
 	Limited   bool          `json:"limited,omitempty"`
 	Quota     time.Duration `json:"quota,omitempty"`
 	Remaining time.Duration `json:"remaining,omitempty"` // never negative
+	// CapOnly means that the service has no quota, and that the limit is a daily cap.
+	CapOnly bool `json:"capOnly,omitempty"`
 	// Exhausted means that the service's own figure is spent, so that it refuses runs. A cap never sets it.
 	Exhausted bool `json:"exhausted,omitempty"`
 
@@ -30,8 +39,11 @@ type Figures struct {
 	Start, End             time.Time
 }
 
-// New reads the service's figures. No remaining figure means no quota, and a negative used figure
-// means that the service does not say. A missing window is the UTC day.
+// StatesQuota reports whether the service lists a quota among its limits.
+func (f Figures) StatesQuota() bool { return f.Quota != nil && *f.Quota > 0 }
+
+// New reads the service's figures. With neither a remaining figure nor a stated quota there is no quota,
+// and a negative used figure means that the service does not say. A missing window is the UTC day.
 func New(at time.Time, f Figures) Budget {
 	b := Budget{At: at.UTC(), Start: f.Start.UTC(), End: f.End.UTC(), UsedUnknown: f.Used == nil || *f.Used < 0}
 	if b.End.IsZero() {
@@ -43,13 +55,16 @@ func New(at time.Time, f Figures) Budget {
 	if !b.UsedUnknown {
 		b.Used = FromSeconds(*f.Used)
 	}
+	if f.Remaining == nil && f.StatesQuota() && !b.UsedUnknown {
+		f.Remaining = new(*f.Quota - *f.Used)
+	}
 	if f.Remaining == nil {
 		return b
 	}
 	remaining := FromSeconds(*f.Remaining)
 	b.Limited, b.Exhausted, b.Remaining = true, remaining <= 0, max(remaining, 0)
 	b.Quota = max(b.Used+remaining, b.Remaining)
-	if f.Quota != nil && *f.Quota > 0 {
+	if f.StatesQuota() {
 		b.Quota = max(FromSeconds(*f.Quota), b.Remaining)
 		if b.UsedUnknown {
 			b.Used, b.UsedUnknown = b.Quota-remaining, false
@@ -69,8 +84,16 @@ func (b Budget) Capped(limit time.Duration) Budget {
 		b.Quota, b.Remaining = min(b.Quota, limit), min(b.Remaining, left)
 		return b
 	}
-	b.Limited, b.Quota, b.Remaining = true, limit, left
+	b.Limited, b.CapOnly, b.Quota, b.Remaining = true, true, limit, left
 	return b
+}
+
+// RunLimit is the longest that one run can last on this service.
+func (b Budget) RunLimit() time.Duration {
+	if b.CapOnly || !b.Limited && !b.At.IsZero() {
+		return DedicatedRunLimit
+	}
+	return SharedRunLimit
 }
 
 // WithUsed fills in a used figure that the service withheld.

@@ -14,7 +14,7 @@ type Ledger struct {
 	// Others is the most that the used figure has been ahead of Own.
 	Others     time.Duration `json:"others,omitempty"`
 	Unreported time.Duration `json:"unreported,omitempty"`
-	// Recent is as in OwnUse, at the last reading, which was taken at At.
+	// Recent is as in OwnRuns, at the last reading, which was taken at At.
 	At     time.Time     `json:"at,omitzero"`
 	Recent time.Duration `json:"recent,omitempty"`
 
@@ -26,16 +26,6 @@ type Ledger struct {
 	Streak    time.Duration `json:"streak,omitempty"`
 	Quiet     int           `json:"quiet,omitempty"`
 }
-
-// OwnUse is what we know of our own runs at the time of a reading.
-type OwnUse struct {
-	Total time.Duration // all their runtime ever, runs in flight included
-	// Recent is the runtime of those in flight or ended within MaxLag: the most that can be unreported.
-	Recent time.Duration
-}
-
-// MaxLag is how far behind the used figure is allowed to be.
-const MaxLag = 15 * time.Minute
 
 const (
 	// Readings closer than this are too coarse to give a pace.
@@ -49,23 +39,24 @@ const (
 )
 
 // Observe returns the ledger after a reading, and how much more it shows others to have used.
-func (l Ledger) Observe(b Budget, own OwnUse) (Ledger, time.Duration) {
+// Total is all our runtime ever, and recent the part of it that may be unreported.
+func (l Ledger) Observe(b Budget, total, recent time.Duration) (Ledger, time.Duration) {
 	if !b.Start.Equal(l.Start) || b.Used < l.Used {
-		return Ledger{Start: b.Start, Used: b.Used, Base: own.Total, Others: b.Used, At: b.At, Recent: own.Recent, SampledAt: b.At, Sampled: b.Used}, 0
+		return Ledger{Start: b.Start, Used: b.Used, Base: total, Others: b.Used, At: b.At, Recent: recent, SampledAt: b.At, Sampled: b.Used}, 0
 	}
-	l.Used, l.Own, l.At, l.Recent = b.Used, max(0, own.Total-l.Base), b.At, own.Recent
+	l.Used, l.Own, l.At, l.Recent = b.Used, max(0, total-l.Base), b.At, recent
 	if b.UsedUnknown {
 		return l, 0
 	}
 	growth := max(0, b.Used-l.Own-l.Others)
 	l.Others += growth
-	l.Unreported = min(l.Own+l.Others-b.Used, own.Recent)
+	l.Unreported = min(l.Own+l.Others-b.Used, recent)
 	if l.Quiet++; growth > 0 {
 		l.Quiet = 0
 	}
-	if interval := b.At.Sub(l.SampledAt); interval >= minSample {
+	if interval := b.At.Sub(l.SampledAt); interval >= minSample || interval < 0 {
 		l.Pace, l.Streak = min(maxPace, (l.Others-l.Sampled).Seconds()/interval.Seconds()), l.Streak+interval
-		if l.Pace == 0 || interval > MaxLag {
+		if l.Pace <= 0 || interval < 0 || interval > MaxLag {
 			l.Pace, l.Streak = 0, 0
 		}
 		l.SampledAt, l.Sampled = b.At, l.Others

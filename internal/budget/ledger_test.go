@@ -30,7 +30,7 @@ func TestLedger(t *testing.T) {
 		for _, r := range append([]reading{{}}, c.readings...) {
 			var more time.Duration
 			last = budget.New(start.Add(r.at), budget.Figures{Used: new(r.used.Seconds())})
-			ledger, more = ledger.Observe(last, budget.OwnUse{Total: r.own, Recent: r.recent})
+			ledger, more = ledger.Observe(last, r.own, r.recent)
 			others += more
 		}
 		if committed := ledger.Committed(last); others != c.others || committed != c.committed {

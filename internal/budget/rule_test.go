@@ -69,3 +69,21 @@ func TestALockoutRunsFromTheLastGoodReadingToTheConfirmedRefill(t *testing.T) {
 		t.Errorf("with only yesterday's reading the lockout is %+v, want %+v", blind.Lockout, want)
 	}
 }
+
+func TestAWrongDateDoesNotFreezeTheBudget(t *testing.T) {
+	var none budget.OwnRuns
+	w := budget.Watch{}.Observe(reading(noon.Add(40*time.Minute), time.Hour), none).Observe(reading(noon, 0), none)
+	if !w.Last.Exhausted || !w.Lockout.Covers(noon) {
+		t.Errorf("the watch is %+v", w)
+	}
+}
+
+func TestAStatedQuotaHoldsWithoutARemainingFigure(t *testing.T) {
+	b := budget.New(noon, budget.Figures{Used: new(21000.0), Quota: new(21600.0)})
+	if !b.Limited || b.Remaining != 10*time.Minute || b.RunLimit() != 2*time.Hour {
+		t.Errorf("the budget is %+v", b)
+	}
+	if capped := budget.New(noon, budget.Figures{Used: new(0.0)}).Capped(12 * time.Hour); capped.RunLimit() != 24*time.Hour {
+		t.Errorf("under a cap on a dedicated tier a run lasts %s at most", capped.RunLimit())
+	}
+}

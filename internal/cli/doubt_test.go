@@ -54,6 +54,6 @@ func TestARunThatNearlySpendsTheBudgetSucceedsOnceTheFigureHasIt(t *testing.T) {
 func TestATimeoutDuringADoubtSaysSo(t *testing.T) {
 	simulate(t, misleading["lags"], func(r *rig) {
 		r.leave(11 * time.Minute)
-		r.run(with{"priority": "urgent", "timeout": "15m"}).want(1, "outcome=timed-out").says("after 15 min; its run shows success")
+		r.run(with{"priority": "urgent", "timeout": "15m"}).want(1, "outcome=timed-out").says("after 15 min; its run has ended")
 	})
 }

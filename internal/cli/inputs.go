@@ -58,7 +58,7 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	if value := fold(c.Estimate); value != "" && value != "learned" {
 		estimate, err := budget.ParseDuration(c.Estimate)
 		r.note("estimate", err)
-		in.Request.Estimate = run.Bound(estimate)
+		in.Request.Estimate = run.Bound(estimate, budget.DedicatedRunLimit)
 	}
 	if value := fold(c.DailyCap); value != "" && value != "none" {
 		in.Request.Cap = r.length("daily-cap", c.DailyCap)

@@ -47,7 +47,7 @@ func snapshot(ctx context.Context, s *invocation) (gate.Fleet, api.Decision, err
 	if err != nil {
 		return fleet, api.Decision{}, err
 	}
-	d := api.NewDecision(fleet.Verdict)
+	d := api.NewDecision(fleet.Assessment)
 	s.Result.SetDecision(d)
 	return fleet, d, nil
 }

@@ -52,7 +52,8 @@ func (g Gate) Advance(ctx context.Context, t Turn) (Outcome, error) {
 	for {
 		if status == nil {
 			read, err := g.Search.Status(ctx, t.Indexer)
-			if search.StatusOf(err) == http.StatusNotFound {
+			if search.NotFound(err) {
+				out.Step.Ran = out.Attempt.Span(g.Search.Now(), t.Watch.Last.RunLimit()) // still charged, though no history shows it
 				return out.gone(WhyDeleted), nil
 			} else if err != nil {
 				return out, err
@@ -100,14 +101,14 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 	}
 	out.Attempt = intent
 	err := send(ctx, t.Indexer)
-	switch status := search.StatusOf(err); {
+	switch {
 	case err == nil:
 		out.Attempt = intent.Replied(run.Taken)
-	case status == http.StatusConflict:
+	case search.StatusOf(err) == http.StatusConflict && !search.Foreign(err):
 		out.Attempt = intent.Replied(run.Busy)
-	case status == http.StatusNotFound:
+	case search.NotFound(err):
 		return out.gone(WhyDeleted), nil
-	case status/100 == 4 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && !Denied(err):
+	case Rejected(err):
 		if why := g.Unfit(ctx, t.Indexer); why != "" {
 			return out.gone(why), nil
 		}
@@ -123,7 +124,7 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 func (g Gate) Unfit(ctx context.Context, name string) string {
 	indexer, err := g.Search.Indexer(ctx, name)
 	switch {
-	case search.StatusOf(err) == http.StatusNotFound:
+	case search.NotFound(err):
 		return WhyDeleted
 	case err == nil && indexer.Disabled:
 		return WhyDisabled
@@ -132,6 +133,8 @@ func (g Gate) Unfit(ctx context.Context, name string) string {
 }
 
 func (o Outcome) gone(why string) Outcome {
+	ran := o.Step.Ran
 	o.Attempt, o.Step, o.Gone = o.Attempt.Again(), run.Failure(why, false), true
+	o.Step.Ran = ran
 	return o
 }

@@ -29,7 +29,7 @@ func TestAdvanceStoresItsIntentBeforeEachPost(t *testing.T) {
 		t.Fatalf("%+v, %v, after %v", out.Attempt, err, intents)
 	}
 	s.clock.Advance(time.Hour)
-	if out, err = s.advance(out.Attempt, nil); err != nil || out.Step.Action != run.Done || out.Step.Cause != run.Finished || out.Attempt.Progress.Processed != 5 {
+	if out, err = s.advance(out.Attempt, nil); err != nil || out.Step.Action != run.Done || out.Step.Cause != run.Finished || out.Step.Entry.Processed != 5 {
 		t.Errorf("%+v, %v", out, err)
 	}
 }
@@ -57,7 +57,7 @@ func TestWhatAReplyToTheRunMeans(t *testing.T) {
 		500: {phase: run.Starting, fails: true},
 	} {
 		s := newService(t, searchsim.Config{}, "docs")
-		s.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Status: status})
+		s.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Status: status, Body: searchsim.ErrorBody("No.")})
 		out, err := s.advance(run.Attempt{}, nil)
 		if out.Attempt.Phase != want.phase || out.Step.Action != want.action || (err != nil) != want.fails || gate.Denied(err) != want.denied {
 			t.Errorf("after a %d: %+v, %+v, %v", status, out.Attempt, out.Step, err)

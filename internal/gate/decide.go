@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"slices"
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
@@ -19,9 +16,11 @@ type Request struct {
 	Patterns []string // from names.ParsePatterns; with none, only Estimate is set against the budget
 	Reset    bool
 	Estimate time.Duration // of each run; zero to learn it
-	Reserve  budget.Amount
-	Cap      time.Duration
-	Priority budget.Priority
+	// ExtraRuns is how many runs the caller is about to cause besides those named.
+	ExtraRuns int
+	Reserve   budget.Amount
+	Cap       time.Duration
+	Priority  budget.Priority
 	// Unseen is the cost, by indexer, of runs that the caller has asked for and that may not show yet.
 	Unseen map[string]time.Duration
 	// Books, if set, spares the reading of the fleet.
@@ -30,17 +29,17 @@ type Request struct {
 
 // Books is what a caller knows because it follows the runs itself.
 type Books struct {
-	Committed   time.Duration
-	Used        time.Duration // stands in where the service withholds its figure
-	FleetMedian time.Duration
+	Committed time.Duration
+	Used      time.Duration // stands in where the service withholds its figure
+	Peers     run.Peers
 	// Read takes the place of a request for the budget.
 	Read func(context.Context) (budget.Budget, error)
 	// Costs returns what was learned of an indexer before.
 	Costs func(indexer string) run.Costs
 }
 
-// Verdict is a decision and what it rests on. Its Budget is the capped one.
-type Verdict struct {
+// Assessment is a decision and what it rests on. Its Budget is the capped one.
+type Assessment struct {
 	budget.Decision
 	// Reading is the service's own budget, for a budget.Watch.
 	Reading budget.Budget
@@ -53,55 +52,54 @@ type Verdict struct {
 type PricedRun struct {
 	Indexer  string
 	Estimate time.Duration
+	Guessed  bool // as in run.Estimate
 }
 
 // Decide reads the budget and applies the rule. An error means that it could not tell; an unknown
 // indexer is a *names.NotFoundError.
-func (g Gate) Decide(ctx context.Context, req Request) (Verdict, error) {
+func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 	var stats search.Stats
-	var statsErr, namedErr error
 	var named survey
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	g.Each(2, func(i int) {
-		if i == 1 {
+	var namedErr error // waits its turn, because a budget that cannot be read is the better explanation
+	err := g.Try(ctx, 2, func(ctx context.Context, i int) (err error) {
+		if i == 0 {
+			stats, err = g.read(ctx, req.Books)
+		} else {
 			named, namedErr = g.surveyNamed(ctx, req)
-		} else if stats, statsErr = g.read(ctx, req.Books); statsErr != nil {
-			stop()
 		}
+		return err
 	})
-	if statsErr != nil {
-		return Verdict{}, statsErr
-	}
-	if namedErr != nil {
-		return Verdict{}, namedErr
+	if err = cmp.Or(err, namedErr); err != nil {
+		return Assessment{}, err
 	}
 	reading := stats.Budget
 	if books := req.Books; books != nil {
-		return req.judge(reading, reading.WithUsed(books.Used), named, books.FleetMedian, books.Committed), nil
+		g.measureIndexes(ctx, req, named)
+		return req.assess(reading, reading.WithUsed(books.Used), named, books.Peers, books.Committed), nil
 	}
 
-	// The fleet is read only if the runs in flight could change the answer.
-	capNeedsUsed := req.Cap > 0 && reading.UsedUnknown
-	worst := req.judge(reading, reading, named, named.median(), time.Duration(stats.Indexers)*run.TimeLimit)
+	// More is read only if it could change the answer. The worst case has every indexer running to its
+	// time limit, and so does each full pass of unknown cost.
+	capNeedsUsed, limit := req.Cap > 0 && reading.UsedUnknown, reading.RunLimit()
+	worst := req.assess(reading, reading, named, run.Peers{Usual: named.peers().Usual}, time.Duration(stats.Indexers)*limit)
 	if reading.Exhausted || !worst.Budget.Limited || worst.Allowed && stats.Indexers >= 0 && !capNeedsUsed {
 		worst.Committed, worst.CommittedKnown = 0, false
 		return worst, nil
 	}
 	fleet, err := g.surveyFleet(ctx, named)
 	if err != nil {
-		return Verdict{}, fmt.Errorf("read the runs in flight: %w", err)
+		return Assessment{}, fmt.Errorf("read the runs in flight: %w", err)
 	}
-	measured := reading
+	g.measureIndexes(ctx, req, named)
+	measured, peers := reading, fleet.peers()
 	if capNeedsUsed {
 		measured = reading.WithUsed(fleet.used())
 	}
-	median := fleet.median()
-	verdict := req.judge(reading, measured, named, median, fleet.committed(reading, median)+fleet.unseen(reading, req.Unseen))
-	if !verdict.Allowed && fleet.unread != nil {
-		return Verdict{}, fmt.Errorf("read the runs in flight: %w", fleet.unread)
+	assessment := req.assess(reading, measured, named, peers, fleet.committed(reading, peers, req.Unseen))
+	if !assessment.Allowed && fleet.unread != nil {
+		return Assessment{}, fmt.Errorf("read the runs in flight: %w", fleet.unread)
 	}
-	return verdict, nil
+	return assessment, nil
 }
 
 func (g Gate) read(ctx context.Context, books *Books) (search.Stats, error) {
@@ -112,12 +110,30 @@ func (g Gate) read(ctx context.Context, books *Books) (search.Stats, error) {
 	return search.Stats{Budget: reading}, err
 }
 
+func (g Gate) measureIndexes(ctx context.Context, req Request, named survey) {
+	if req.Estimate == 0 {
+		g.Each(len(named.indexers), func(i int) {
+			x := &named.indexers[i]
+			x.costs = g.MeasureIndex(ctx, x.name, x.costs, req.Reset)
+		})
+	}
+}
+
+// MeasureIndex adds the size of the index to an indexer's costs, if its next run is a full pass of
+// unknown cost. If the size cannot be read, the pass is priced without it.
+func (g Gate) MeasureIndex(ctx context.Context, name string, costs run.Costs, reset bool) run.Costs {
+	if costs.PassUnknown(reset) {
+		costs.Indexed, _ = g.Search.IndexedDocuments(ctx, name)
+	}
+	return costs
+}
+
 // Reconsider is Decide for a request that was refused before. While the budget alone still refuses
 // the runs at the price that they had then, it makes one request.
-func (g Gate) Reconsider(ctx context.Context, req Request, before Verdict) (Verdict, error) {
+func (g Gate) Reconsider(ctx context.Context, req Request, before Assessment) (Assessment, error) {
 	stats, err := g.Search.Stats(ctx)
 	if err != nil {
-		return Verdict{}, err
+		return Assessment{}, err
 	}
 	measured := stats.Budget
 	if measured.End.Equal(before.Budget.End) && !before.Budget.UsedUnknown {
@@ -125,7 +141,7 @@ func (g Gate) Reconsider(ctx context.Context, req Request, before Verdict) (Verd
 	}
 	capped := measured.Capped(req.Cap)
 	if d := budget.Decide(capped, budget.Claim{Estimated: before.Estimated, Reserve: req.reserve(capped)}); !d.Allowed {
-		return Verdict{Decision: d, Reading: stats.Budget, Runs: before.Runs}, nil
+		return Assessment{Decision: d, Reading: stats.Budget, Runs: before.Runs}, nil
 	}
 	return g.Decide(ctx, req)
 }
@@ -137,38 +153,25 @@ func (req Request) reserve(capped budget.Budget) time.Duration {
 	return req.Reserve.Of(capped.Quota)
 }
 
-func (req Request) judge(reading, measured budget.Budget, named survey, median, committed time.Duration) Verdict {
+func (req Request) assess(reading, measured budget.Budget, named survey, peers run.Peers, committed time.Duration) Assessment {
 	capped := measured.Capped(req.Cap)
+	price := func(costs run.Costs, reset bool) run.Estimate {
+		if req.Estimate > 0 {
+			return run.Estimate{Length: run.Bound(req.Estimate, reading.RunLimit())}
+		}
+		return costs.Estimate(reset, peers, reading.RunLimit())
+	}
 	claim := budget.Claim{Committed: committed, Reserve: req.reserve(capped)}
 	runs := make([]PricedRun, len(named.indexers))
 	for i, x := range named.indexers {
-		runs[i] = PricedRun{x.name, run.Bound(cmp.Or(req.Estimate, x.costs.Estimate(req.Reset, median)))}
-		claim.Estimated += runs[i].Estimate
+		estimate := price(x.costs, req.Reset)
+		runs[i] = PricedRun{x.name, estimate.Length, estimate.Guessed}
+		claim.Estimated += estimate.Length
 	}
-	if len(runs) == 0 && req.Estimate > 0 {
-		claim.Estimated = run.Bound(req.Estimate)
+	unnamed := req.ExtraRuns
+	if len(runs)+unnamed == 0 && req.Estimate > 0 {
+		unnamed = 1
 	}
-	return Verdict{Decision: budget.Decide(capped, claim), Reading: reading, CommittedKnown: true, Runs: runs}
-}
-
-// surveyNamed reads the indexers asked for. Plain names are tried as they are, so that the list is
-// read only for a glob or a slip.
-func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
-	if !slices.ContainsFunc(req.Patterns, names.IsGlob) {
-		named, err := g.survey(ctx, req.Patterns, req.Books, false)
-		if search.StatusOf(err) != http.StatusNotFound {
-			return named, err
-		}
-	}
-	fleet, err := g.Search.IndexerNames(ctx)
-	if err != nil {
-		return survey{}, fmt.Errorf("list the indexers: %w", err)
-	}
-	matched, err := names.Match(req.Patterns, fleet)
-	if err != nil {
-		return survey{}, err
-	}
-	named, err := g.survey(ctx, matched, req.Books, false)
-	named.fleet = fleet
-	return named, err
+	claim.Estimated += time.Duration(unnamed) * price(run.Costs{}, false).Length
+	return Assessment{Decision: budget.Decide(capped, claim), Reading: reading, CommittedKnown: true, Runs: runs}
 }

@@ -85,7 +85,7 @@ func TestAnUnreadableStatusCountsAsTheWorst(t *testing.T) {
 	s := newService(t, searchsim.Config{}, "a", "b", "c")
 	s.sim.Inject(searchsim.Fault{Indexer: "b", Status: 500, Times: searchsim.Forever})
 	s.sim.Spend(21 * time.Hour)
-	if v := s.decide(gate.Request{}); !v.Allowed || v.Committed != run.TimeLimit {
+	if v := s.decide(gate.Request{}); !v.Allowed || v.Committed != budget.SharedRunLimit {
 		t.Errorf("%+v", v.Decision)
 	}
 	s.sim.Spend(2 * time.Hour)

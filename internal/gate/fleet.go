@@ -16,8 +16,8 @@ import (
 
 // Fleet is a snapshot of every indexer of a service, for a report or a plan.
 type Fleet struct {
-	// Verdict is the rule's answer on starting nothing, with the runs in flight counted.
-	Verdict
+	// Assessment is the rule's answer on starting nothing, with the runs in flight counted.
+	Assessment
 	Members []Member // by name
 	// Median is the fleet's usual cost of a run, or zero if it is unknown.
 	Median time.Duration
@@ -84,9 +84,9 @@ func (g Gate) Snapshot(ctx context.Context, req FleetRequest) (Fleet, error) {
 	if err := ctx.Err(); err != nil {
 		return Fleet{}, fmt.Errorf("read the indexers: %w", err)
 	}
-	f.Median = seen.median()
+	f.Median = seen.peers().Usual
 	terms := Request{Reserve: req.Reserve, Cap: req.Cap, Priority: req.Priority}
-	f.Verdict = terms.judge(reading, reading.WithUsed(seen.used()), survey{}, f.Median, seen.committed(reading, f.Median))
+	f.Assessment = terms.assess(reading, reading.WithUsed(seen.used()), survey{}, seen.peers(), seen.committed(reading, seen.peers(), nil))
 	return f, nil
 }
 

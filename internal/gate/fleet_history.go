@@ -86,7 +86,7 @@ func digest(status run.Status, windowStart time.Time) History {
 func streaks(entries []run.Entry) []Streak {
 	var recent []Streak
 	for _, e := range entries {
-		if e.IsReset() || e.Running() {
+		if !e.IsRun() || e.Running() {
 			continue
 		}
 		if n := len(recent); n > 0 {
@@ -120,7 +120,7 @@ func spans(status run.Status, windowStart time.Time) []Span {
 		if e.Running() && busy {
 			e.End, busy = status.At, false
 		}
-		if e.IsReset() || e.Start.IsZero() || e.Ended().Before(windowStart) {
+		if !e.IsRun() || e.Start.IsZero() || e.Ended().Before(windowStart) {
 			continue
 		}
 		today = append(today, Span{
@@ -136,7 +136,7 @@ func habit(entries []run.Entry) Habit {
 	var first, previous run.Entry
 	afterReset := false
 	for _, e := range slices.Backward(entries) {
-		afterReset = afterReset || e.IsReset()
+		afterReset = afterReset || e.IsFullReset()
 		if !e.CatchesUp() || e.Start.IsZero() || !e.Succeeded() && !e.HitTimeLimit() {
 			continue
 		}

@@ -3,9 +3,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"indexgate/internal/run"
 	"indexgate/internal/search"
@@ -14,43 +16,50 @@ import (
 // DefaultParallel is how many requests are under way at once.
 const DefaultParallel = 32
 
-// Gate works on one search service. It keeps no state, and is safe for concurrent use.
+// Gate works on one search service. It is safe for concurrent use.
 type Gate struct {
 	Search *search.Client
 	// Parallel bounds concurrent work; zero is DefaultParallel. With 1, everything happens in order
 	// on the caller's goroutine.
 	Parallel int
+	// Listing, if set, spares listing the indexers again for each wrong name.
+	Listing *Listing
 }
 
-// Each calls work for 0 to n-1, several at once, and returns when all have returned.
-func (g Gate) Each(n int, work func(i int)) {
-	workers := g.Parallel
-	if workers <= 0 {
-		workers = DefaultParallel
-	}
-	var next atomic.Int64
-	drain := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			work(i)
+// Try calls work for 0 to n-1, several at once. The first error cancels the other calls, and is returned
+// once they have ended.
+func (g Gate) Try(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
+	if n == 1 || g.Parallel == 1 {
+		for i := range n {
+			if err := work(ctx, i); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	var wg sync.WaitGroup
-	for range min(workers, n) - 1 {
-		wg.Go(drain)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(g.Parallel, DefaultParallel))
+	for i := range n {
+		group.Go(func() error { return work(ctx, i) })
 	}
-	drain()
-	wg.Wait()
+	return group.Wait()
+}
+
+// Each is Try for work that cannot fail.
+func (g Gate) Each(n int, work func(i int)) {
+	_ = g.Try(context.Background(), n, func(_ context.Context, i int) error {
+		work(i)
+		return nil
+	})
 }
 
 // Scan reads the status of each indexer, and hands it or its error to visit, one call at a time and
 // in any order. Statuses are large, so visit should keep only what it needs. An error from visit
 // stops the scan and is returned.
 func (g Gate) Scan(ctx context.Context, names []string, visit func(i int, s run.Status, err error) error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	var mu sync.Mutex
 	var first error
-	g.Each(len(names), func(i int) {
+	return g.Try(ctx, len(names), func(ctx context.Context, i int) error {
 		status, err := run.Status{}, ctx.Err()
 		if err == nil {
 			status, err = g.Search.Status(ctx, names[i])
@@ -58,10 +67,8 @@ func (g Gate) Scan(ctx context.Context, names []string, visit func(i int, s run.
 		mu.Lock()
 		defer mu.Unlock()
 		if first == nil {
-			if first = visit(i, status, err); first != nil {
-				stop()
-			}
+			first = visit(i, status, err)
 		}
+		return first
 	})
-	return first
 }

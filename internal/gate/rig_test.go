@@ -38,7 +38,7 @@ func newService(t *testing.T, config searchsim.Config, names ...string) service 
 	return service{t, gate.Gate{Search: search.New(search.Config{Endpoint: endpoint, Clock: clk, Transport: sim, Tries: 1})}, sim, clk}
 }
 
-func (s service) decide(request gate.Request) gate.Verdict {
+func (s service) decide(request gate.Request) gate.Assessment {
 	s.Helper()
 	verdict, err := s.Decide(s.Context(), request)
 	if err != nil {

@@ -1,11 +1,10 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"indexgate/internal/budget"
@@ -29,38 +28,6 @@ type surveyed struct {
 	unread   bool
 }
 
-// maxUnread is how many statuses may fail before the service counts as unreadable.
-const maxUnread = 8
-
-// survey reads the given indexers. A lenient one passes over those that are gone, and notes the few
-// that cannot be read.
-func (g Gate) survey(ctx context.Context, names []string, books *Books, lenient bool) (survey, error) {
-	s := survey{indexers: make([]surveyed, len(names))}
-	unread := 0
-	err := g.Scan(ctx, names, func(i int, status run.Status, err error) error {
-		x := &s.indexers[i]
-		x.name = names[i]
-		if err != nil {
-			if lenient && search.StatusOf(err) == http.StatusNotFound {
-				return nil
-			}
-			if unread++; !lenient || unread > maxUnread || Denied(err) || ctx.Err() != nil {
-				return err
-			}
-			if x.unread = true; s.unread == nil {
-				s.unread = err
-			}
-			return nil
-		}
-		if books != nil {
-			x.costs = books.Costs(x.name)
-		}
-		x.note(status, status.At.Truncate(budget.Window))
-		return nil
-	})
-	return s, err
-}
-
 // note takes in a status, for the window that began at start.
 func (x *surveyed) note(status run.Status, start time.Time) {
 	x.costs, x.used = x.costs.Learn(status.Entries), status.Used(start)
@@ -72,32 +39,86 @@ func (x *surveyed) note(status run.Status, start time.Time) {
 	}
 }
 
-// surveyFleet adds every other indexer of the service.
+// surveyNamed reads the indexers asked for. Reading a status also proves that its indexer exists, so
+// the list is read only for a glob or a wrong name.
+func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
+	var mu sync.Mutex
+	seen := map[string]surveyed{}
+	read := func(ctx context.Context, name string) error {
+		status, err := g.Search.Status(ctx, name)
+		if err != nil {
+			return err
+		}
+		x := surveyed{name: name}
+		if req.Books != nil {
+			x.costs = req.Books.Costs(name)
+		}
+		x.note(status, status.At.Truncate(budget.Window))
+		mu.Lock()
+		defer mu.Unlock()
+		seen[name] = x
+		return nil
+	}
+	resolved, err := g.Resolve(ctx, Lookup{Patterns: req.Patterns, MaxSingly: len(req.Patterns), Exists: func(ctx context.Context, name string) (bool, error) {
+		err := read(ctx, name)
+		if search.NotFound(err) {
+			return false, nil
+		}
+		return err == nil, err
+	}})
+	if err != nil {
+		return survey{}, err
+	}
+	rest := slices.DeleteFunc(slices.Clone(resolved.Names), func(name string) bool { return seen[name].name != "" })
+	err = g.Try(ctx, len(rest), func(ctx context.Context, i int) error { return read(ctx, rest[i]) })
+	named := survey{fleet: resolved.Fleet}
+	for _, name := range resolved.Names {
+		named.indexers = append(named.indexers, seen[name])
+	}
+	return named, err
+}
+
+// maxUnread is how many statuses may fail before the service counts as unreadable.
+const maxUnread = 8
+
+// surveyFleet adds every other indexer of the service. It passes over those that are gone, and notes
+// the few that cannot be read.
 func (g Gate) surveyFleet(ctx context.Context, named survey) (survey, error) {
 	fleet := named.fleet
 	if fleet == nil {
 		var err error
-		if fleet, err = g.Search.IndexerNames(ctx); err != nil {
-			return survey{}, fmt.Errorf("list the indexers: %w", err)
+		if fleet, err = g.List(ctx); err != nil {
+			return survey{}, err
 		}
 	}
 	have := make(map[string]bool, len(named.indexers))
 	for _, x := range named.indexers {
 		have[x.name] = true
 	}
-	rest, err := g.survey(ctx, slices.DeleteFunc(fleet, func(name string) bool { return have[name] }), nil, true)
-	rest.indexers = append(rest.indexers, named.indexers...)
-	return rest, err
+	rest := slices.DeleteFunc(slices.Clone(fleet), func(name string) bool { return have[name] })
+	s, unread := survey{indexers: make([]surveyed, len(rest))}, 0
+	err := g.Scan(ctx, rest, func(i int, status run.Status, err error) error {
+		x := &s.indexers[i]
+		switch x.name = rest[i]; {
+		case err == nil:
+			x.note(status, status.At.Truncate(budget.Window))
+		case search.NotFound(err):
+		case unread == maxUnread || Denied(err) || ctx.Err() != nil:
+			return err
+		default:
+			unread, x.unread, s.unread = unread+1, true, cmp.Or(s.unread, err)
+		}
+		return nil
+	})
+	s.indexers = append(s.indexers, named.indexers...)
+	return s, err
 }
 
-func (s survey) median() time.Duration {
-	var usual []time.Duration
-	for _, x := range s.indexers {
-		if x.costs.Usual > 0 {
-			usual = append(usual, x.costs.Usual)
+func (s survey) peers() run.Peers {
+	return run.PeersOf(func(yield func(*run.Costs) bool) {
+		for i := 0; i < len(s.indexers) && yield(&s.indexers[i].costs); i++ {
 		}
-	}
-	return run.Median(usual)
+	})
 }
 
 func (s survey) used() (total time.Duration) {
@@ -107,32 +128,19 @@ func (s survey) used() (total time.Duration) {
 	return total
 }
 
-// committed takes the worst for an indexer that could not be read.
-func (s survey) committed(b budget.Budget, median time.Duration) (total time.Duration) {
+// committed is what the runs in flight will still use, with the unseen runs that no status shows yet.
+// It takes the worst for an indexer that could not be read.
+func (s survey) committed(b budget.Budget, peers run.Peers, unseen map[string]time.Duration) (total time.Duration) {
+	limit := b.RunLimit()
 	for _, x := range s.indexers {
 		switch {
 		case x.unread:
-			total += b.Within(run.TimeLimit)
+			total += b.Within(limit)
 		case x.inFlight:
-			total += b.Within(run.Outstanding(x.costs.Estimate(false, median), x.elapsed))
+			total += b.Within(run.Outstanding(x.costs.Estimate(false, peers, limit).Length, x.elapsed, limit))
+		default:
+			total += b.Within(unseen[x.name])
 		}
 	}
 	return total
-}
-
-// unseen sums the given runs, less those that committed has counted.
-func (s survey) unseen(b budget.Budget, runs map[string]time.Duration) (total time.Duration) {
-	for _, x := range s.indexers {
-		if !x.unread && !x.inFlight {
-			total += b.Within(runs[x.name])
-		}
-	}
-	return total
-}
-
-// Denied reports whether err is a failure to sign in, a 401 or a 403: one that concerns the whole
-// service, and that trying again will not mend.
-func Denied(err error) bool {
-	status := search.StatusOf(err)
-	return status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, search.ErrSignIn)
 }

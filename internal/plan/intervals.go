@@ -7,7 +7,6 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/report"
-	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
 
@@ -82,7 +81,7 @@ func appendSteps(steps []step, item int, load report.Load, from time.Duration) [
 		if to <= from {
 			continue
 		}
-		if load.Run(to) > run.TimeLimit {
+		if load.Run(to) > budget.SharedRunLimit {
 			break
 		}
 		overhead := load.PerRun * time.Duration(report.RunsADay(from))

@@ -69,11 +69,11 @@ func newItem(m *gate.Member, f gate.Fleet, spending report.Spending, o Options) 
 	}
 	if length, fails := failsByItself(m, f, spending); fails && it.Load.Basis == report.Assumed && (it.LeftAlone != "" || !m.Named) {
 		// The plan cannot slow it, so a guess at its cost once mended would only rule out or squeeze the rest.
-		it.Load = report.Load{PerRun: run.Bound(length), Basis: report.Inferred}
+		it.Load = report.Load{PerRun: run.Bound(length, f.Reading.RunLimit()), Basis: report.Inferred}
 	}
-	it.NextRun = m.Costs.Estimate(false, it.Load.PerRun)
+	it.NextRun = m.Costs.Estimate(false, run.Peers{Usual: it.Load.PerRun}, f.Reading.RunLimit()).Length
 	if o.Estimate > 0 && m.Named {
-		it.NextRun = run.Bound(o.Estimate)
+		it.NextRun = run.Bound(o.Estimate, f.Reading.RunLimit())
 		it.Load = report.Load{PerRun: it.NextRun, Basis: Given}
 	}
 	if m.Disabled {
@@ -88,7 +88,7 @@ func newItem(m *gate.Member, f gate.Fleet, spending report.Spending, o Options) 
 func failsByItself(m *gate.Member, f gate.Fleet, spending report.Spending) (time.Duration, bool) {
 	watch := budget.Watch{Last: f.Reading, Lockout: spending.Lockout}
 	for _, streak := range m.Recent {
-		if !run.Casualty(streak.Entry, watch) {
+		if !run.EndedByQuota(streak.Entry, watch) {
 			return streak.Length(), !streak.Succeeded() && m.Horizon.Before(f.Reading.At.Add(-budget.Window))
 		}
 	}

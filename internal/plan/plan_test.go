@@ -24,7 +24,7 @@ func randomFleet(r *rand.Rand, size int) gate.Fleet {
 	quota := pick(r, 6.0, 24, 48) * 3600
 	left := quota * pick(r, 0, 0.05, 0.2, 1)
 	b := budget.New(noon, budget.Figures{Used: new(quota - left), Remaining: &left})
-	f := gate.Fleet{Verdict: gate.Verdict{Reading: b, Decision: budget.Decide(b, budget.Claim{Reserve: b.Quota / pick[time.Duration](r, 4, 10, 1000)})}}
+	f := gate.Fleet{Assessment: gate.Assessment{Reading: b, Decision: budget.Decide(b, budget.Claim{Reserve: b.Quota / pick[time.Duration](r, 4, 10, 1000)})}}
 	scale := quota / float64(size) * pick(r, 0.002, 0.05, 0.3, 2.5)
 	for i := range size {
 		m := gate.Member{Named: r.IntN(20) > 0}
@@ -33,7 +33,7 @@ func randomFleet(r *rand.Rand, size int) gate.Fleet {
 			Interval: time.Duration(pick(r, 5, 7, 15, 60, 60, 120, 420, 1440)) * time.Minute,
 			Start:    pick(r, time.Time{}, noon, noon.Add(-time.Duration(r.IntN(1e6))*time.Second), noon.AddDate(0, 0, r.IntN(40)/39)),
 		}
-		if m.Costs.Usual = run.Bound(budget.FromSeconds(scale * r.Float64())); r.IntN(4) == 0 {
+		if m.Costs.Usual = run.Bound(budget.FromSeconds(scale*r.Float64()), budget.SharedRunLimit); r.IntN(4) == 0 {
 			m.Habit = gate.Habit{
 				Idle:    gate.Tally{Runs: 10, Runtime: m.Costs.Usual},
 				Working: gate.Tally{Runs: 2, Runtime: 2 * m.Costs.Usual, Documents: 9}, Period: budget.Window,
@@ -186,7 +186,7 @@ func TestPlanIsMadeAgainWhenCostsHaveDoubled(t *testing.T) {
 	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f gate.Fleet, p plan.Plan) {
 		later := applied(f, p, all)
 		for i := range later.Members {
-			later.Members[i].Costs.Usual = run.Bound(2 * later.Members[i].Costs.Usual)
+			later.Members[i].Costs.Usual = run.Bound(2*later.Members[i].Costs.Usual, budget.SharedRunLimit)
 		}
 		if again := planFor(later); again.Over == 0 && again.After > again.Available*11/10 {
 			t.Errorf("%s a day was let stand, with %s available", again.After, again.Available)
@@ -210,7 +210,7 @@ func TestInterruptedPlanCanBeFinished(t *testing.T) {
 func TestANewcomerChangesOnlyTheFewThatMakeRoom(t *testing.T) {
 	for _, cost := range []time.Duration{time.Second, 20 * time.Second} { // with room to spare, and with none
 		b := budget.New(noon, budget.Figures{Used: new(0.0), Remaining: new(86400.0)})
-		f := gate.Fleet{Verdict: gate.Verdict{Reading: b, Decision: budget.Decide(b, budget.Claim{})}}
+		f := gate.Fleet{Assessment: gate.Assessment{Reading: b, Decision: budget.Decide(b, budget.Claim{})}}
 		join := func(s search.Schedule) {
 			m := gate.Member{Named: true, Costs: run.Costs{Usual: cost}}
 			m.Name, m.Schedule = fmt.Sprintf("x%04d", 9999-len(f.Members)), &s

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"time"
 
 	"indexgate/internal/budget"
@@ -16,9 +17,9 @@ func Cost(s Situation, c Candidate) time.Duration { return s.cost(&c) }
 // cost goes by the indexer's own history, however short, since that is the safe figure for the rule.
 func (s *Situation) cost(c *Candidate) time.Duration {
 	if c.Estimate > 0 {
-		return run.Bound(c.Estimate)
+		return run.Bound(c.Estimate, s.Budget.RunLimit())
 	}
-	cost := c.Costs.Estimate(c.Reset, s.FleetMedian)
+	cost := c.Costs.Estimate(c.Reset, run.Peers{Usual: s.FleetMedian, FullPass: cmp.Or(s.FleetMedian, run.DefaultEstimate)}, s.Budget.RunLimit()).Length
 	if c.large() {
 		return cost
 	}
@@ -26,7 +27,7 @@ func (s *Situation) cost(c *Candidate) time.Duration {
 	if p := &c.Profile; p.Batch > 0 { // more triggers than usual mean more work, and fewer less
 		seconds = max(seconds+(float64(c.Triggers)-p.Batch)*s.Memory.Plan.Work, min(p.Shortest, seconds))
 	}
-	return run.Bound(budget.FromSeconds(seconds + s.surcharge(c)))
+	return run.Bound(budget.FromSeconds(seconds+s.surcharge(c)), s.Budget.RunLimit())
 }
 
 // likelyCost is the figure to bid and plan with. A quiet indexer's few runs say less of its next than
@@ -36,7 +37,7 @@ func (s *Situation) likelyCost(c *Candidate, cost float64) float64 {
 	if c.Estimate > 0 || c.large() || plan.Overhead == 0 {
 		return cost
 	}
-	return run.Bound(budget.FromSeconds(plan.usualCost(&c.Profile, c.Triggers) + s.surcharge(c))).Seconds()
+	return run.Bound(budget.FromSeconds(plan.usualCost(&c.Profile, c.Triggers)+s.surcharge(c)), s.Budget.RunLimit()).Seconds()
 }
 
 func (s *Situation) surcharge(c *Candidate) float64 {

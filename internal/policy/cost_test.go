@@ -119,7 +119,7 @@ func TestOneLongRunCountsForLessThanAHabitOfThem(t *testing.T) {
 func TestALargeLoadIsAllowedForWeeksLater(t *testing.T) {
 	for ago, want := range map[time.Duration]int{25 * day: 0, 35 * day: 1} {
 		s := at(21*time.Hour, 0.08)
-		s.Memory = s.Memory.Observe(policy.Activity{Now: s.Now.Add(-ago), Longest: run.TimeLimit})
+		s.Memory = s.Memory.Observe(policy.Activity{Now: s.Now.Add(-ago), Longest: budget.SharedRunLimit})
 		s = watched(s, 0, 0)
 		if got := len(policy.Arrive(s, fresh(s, 1, policy.Candidate{Costs: run.Costs{Usual: 30 * time.Second}}))); got != want {
 			t.Errorf("%s after a load, %d start with under two hours left; want %d", ago, got, want)

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
 )
 
 const (
@@ -95,7 +94,7 @@ func (s *Situation) reserveFor(o *offer) float64 {
 	case o.Awaited: // as the Action decides without the function
 		reserve = max(reserve, s.plainReserve())
 	case s.Memory.Surge.touched(o.Since, s.Now): // the indexer's history says nothing of what the surge brought it
-		reserve = max(reserve, min(run.TimeLimit.Seconds(), s.plainReserve(), s.left()+grace))
+		reserve = max(reserve, min(budget.SharedRunLimit.Seconds(), s.plainReserve(), s.left()+grace))
 	}
 	return reserve + s.Memory.Plan.Others
 }
@@ -108,7 +107,7 @@ func (s *Situation) cover() float64 {
 	switch m := &s.Memory; {
 	case !m.Plan.Forecast:
 	case between(m.LoadAt, s.Now) < loadRecall:
-		least = min(least, coverSlack*run.TimeLimit.Seconds())
+		least = min(least, coverSlack*budget.SharedRunLimit.Seconds())
 	default:
 		least = min(least, leastCover)
 	}

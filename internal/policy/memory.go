@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"time"
 
-	"indexgate/internal/run"
+	"indexgate/internal/budget"
 )
 
 const (
@@ -86,7 +86,7 @@ func (m Memory) Observe(a Activity) Memory {
 	if a.Longest.Seconds() > m.longest() {
 		m.Longest, m.LongestAt = tidy(a.Longest.Seconds()), now.Truncate(time.Second)
 	}
-	if a.Longest >= run.TimeLimit/2 {
+	if a.Longest >= budget.SharedRunLimit/2 {
 		m.LoadAt = now.Truncate(time.Second)
 	}
 	if a.Queued >= crowd && a.Begun > 0 {

@@ -3,7 +3,7 @@ package policy
 import (
 	"cmp"
 
-	"indexgate/internal/run"
+	"indexgate/internal/budget"
 )
 
 const (
@@ -34,7 +34,7 @@ func (s *Situation) paced(o *offer) bool {
 	}
 	// Until an indexer has made a full pass its cost is a guess, so each may last until the time limit.
 	if guessed := o.Reset && cmp.Or(o.Estimate, o.Costs.AfterReset) == 0; guessed && s.Budget.Limited && s.Passes > 0 {
-		if float64(s.Passes+1)*min(run.TimeLimit.Seconds(), s.left()+grace) > s.room()-s.keptFrom(o) {
+		if float64(s.Passes+1)*min(budget.SharedRunLimit.Seconds(), s.left()+grace) > s.room()-s.keptFrom(o) {
 			return true
 		}
 	}

@@ -75,7 +75,7 @@ func TestWithBudgetToSpareEverythingStartsAtOnce(t *testing.T) {
 func TestOneCandidate(t *testing.T) {
 	const starts policy.Hold = -1
 	usual := run.Costs{Usual: 30 * time.Second, Longest: time.Minute}
-	load := run.Costs{Usual: 30 * time.Second, Longest: run.TimeLimit, Unfinished: true}
+	load := run.Costs{Usual: 30 * time.Second, Longest: budget.SharedRunLimit, Unfinished: true}
 	quiet, chatty := policy.Candidate{Costs: usual, Profile: profile(1)}, policy.Candidate{Costs: usual, Profile: profile(100)}
 	short, calm, tight := watched(at(12*time.Hour, 0.7), 4, 0), watched(at(12*time.Hour, 0.28), 1, 0), watched(at(12*time.Hour, 0.2), 1, 0)
 	spent, unlimited, full := at(12*time.Hour, 0), at(12*time.Hour, 0), at(12*time.Hour, 1)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"indexgate/internal/budget"
 	"indexgate/internal/run"
 )
 
@@ -56,7 +57,7 @@ func (m *Memory) Learn(p Profile, s Sample) Profile {
 		return p
 	}
 	p.Waited += math.Round(s.Waited.Seconds())
-	length := run.Bound(s.Entry.Length()).Seconds()
+	length := run.Bound(s.Entry.Length(), budget.SharedRunLimit).Seconds()
 	if m.Plan.Overhead > 0 && m.Surge.touched(s.Since, s.Entry.Start) {
 		if !p.Surge.Equal(m.Surge.From) {
 			p.Surge, p.SurgeExtra = m.Surge.From, 0

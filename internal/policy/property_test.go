@@ -24,7 +24,7 @@ func anyLine(r *rand.Rand, now time.Time, learned policy.Profile) (line []policy
 			line = append(line, policy.Candidate{
 				Indexer: fmt.Sprint(i), Priority: budget.Priority(r.IntN(3) - 1), Reset: reset, Awaited: r.IntN(4) == 0,
 				Triggers: oneOf(r, 1, 3, 100000), Since: now.Add(-upTo(r, 3*day)), Waited: upTo(r, 9*day), Estimate: upTo(r, day),
-				Costs:   run.Costs{Usual: upTo(r, run.TimeLimit), Unfinished: r.IntN(9) == 0},
+				Costs:   run.Costs{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0},
 				Profile: oneOf(r, policy.Profile{}, profile(1), profile(1e6), learned),
 			})
 		}
@@ -48,10 +48,10 @@ func TestAnySeriesOfTicks(t *testing.T) {
 			}
 			s.Committed, s.Running = upTo(r, quota), oneOf(r, 0, 0, 5, 200)
 			s.Memory = s.Memory.Observe(policy.Activity{
-				Now: s.Now, Triggers: r.IntN(900), Longest: upTo(r, run.TimeLimit), Others: upTo(r, time.Hour),
+				Now: s.Now, Triggers: r.IntN(900), Longest: upTo(r, budget.SharedRunLimit), Others: upTo(r, time.Hour),
 			})
 			learned = s.Memory.Learn(learned, policy.Sample{
-				Entry: run.Entry{Start: s.Now, End: s.Now.Add(upTo(r, run.TimeLimit))}, Cause: run.Finished,
+				Entry: run.Entry{Start: s.Now, End: s.Now.Add(upTo(r, budget.SharedRunLimit))}, Cause: run.Finished,
 				Triggers: oneOf(r, 1, 3, 100000), Since: s.Now.Add(-upTo(r, day)), Large: r.IntN(9) == 0,
 			})
 			s.Fleet.Add(learned, s.Now)
@@ -78,7 +78,7 @@ func checkStarts(t *testing.T, s policy.Situation, line []policy.Candidate, star
 	started := map[string]bool{}
 	for _, start := range starts {
 		c := line[start.Index]
-		if started[c.Indexer] || c.Estimate > 0 && start.Cost != run.Bound(c.Estimate) {
+		if started[c.Indexer] || c.Estimate > 0 && start.Cost != run.Bound(c.Estimate, s.Budget.RunLimit()) {
 			t.Fatalf("%+v starts twice, or at another cost than the user's: %+v", c, starts)
 		}
 		started[c.Indexer] = true

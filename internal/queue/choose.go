@@ -91,7 +91,8 @@ type books struct {
 	unseen, queued int
 	passes, loads  int           // as in the service's record
 	longest        time.Duration // of the runs that ended lately
-	own            budget.OwnUse
+	own            budget.OwnRuns
+	total          time.Duration
 	fleetMedian    time.Duration
 	fleet          policy.Fleet
 }
@@ -116,15 +117,15 @@ func (t *tick) audit() books {
 			b.addFlight(r, &reading, t.svc.Tick)
 		}
 	}
-	b.own.Total += b.totals.Runtime
+	b.total += b.totals.Runtime
 	b.fleetMedian = run.Median(usual)
 	return b
 }
 
 func (b *books) addFlight(r *record, reading *budget.Budget, tick uint64) {
 	w := &r.Work
-	elapsed := w.Attempt.Elapsed(reading.At)
-	b.own.Total += elapsed
+	elapsed := w.Attempt.Span(reading.At, reading.RunLimit()).Length()
+	b.total += elapsed
 	b.own.Recent += elapsed
 	if w.Attempt.Doubted() { // it has ended, and only its verdict waits
 		b.longest = max(b.longest, elapsed)
@@ -139,7 +140,7 @@ func (b *books) addFlight(r *record, reading *budget.Budget, tick uint64) {
 	if w.Grant.Tick >= tick { // the service's record counts it as granted
 		return
 	}
-	b.outstanding += reading.Within(run.Outstanding(w.Grant.Cost, elapsed))
+	b.outstanding += reading.Within(run.Outstanding(w.Grant.Cost, elapsed, reading.RunLimit()))
 	b.running++
 	if w.Attempt.Phase != run.Running {
 		b.unseen++
@@ -157,7 +158,7 @@ func (t *tick) choose(s *service, now time.Time, line []policy.Candidate) ([]pol
 	var others time.Duration
 	if t.read {
 		s.ReadTick = s.Tick
-		s.Ledger, others = s.Ledger.Observe(t.svc.Watch.Last, t.books.own)
+		s.Ledger, others = s.Ledger.Observe(t.svc.Watch.Last, t.books.total, t.books.own.Recent)
 	}
 	s.Committed = t.books.outstanding + t.unseen + s.Ledger.Committed(s.Watch.Last)
 	s.Running, s.Unseen, s.FleetMedian = t.books.running, t.books.unseen, t.books.fleetMedian

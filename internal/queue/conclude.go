@@ -61,7 +61,8 @@ func (d *dispatch) conclude(r *record, out gate.Outcome, seen *record, now time.
 	case attempt.InFlight():
 		r.Work.NextLook = tick + uint64(d.pollTicks(attempt, r.Work.Grant.Cost))
 	case step.Action == run.Wait:
-		r.hold(api.HoldBusy, "a run that began before it is in progress", tick, d.pollTicks(attempt, r.Costs.Estimate(false, 0)))
+		r.Work.Attempt.Mark = run.Mark{}
+		r.hold(api.HoldBusy, "a run that began before it is in progress", tick, d.pollTicks(attempt, r.Costs.Usual))
 		r.release()
 	case step.Action != run.Done:
 		r.release()
@@ -69,7 +70,7 @@ func (d *dispatch) conclude(r *record, out gate.Outcome, seen *record, now time.
 		r.Gone = true
 		r.Turn++
 		if began := seen.Work.Attempt.Began; !began.IsZero() { // its run is still charged, though no history shows it
-			r.LastRun = lastRun{began, began.Add(min(now.Sub(began), run.TimeLimit))}
+			r.LastRun = lastRun{began, began.Add(min(now.Sub(began), budget.SharedRunLimit))}
 		}
 		through := seen.issued()
 		for id, taken := range r.taken() {
@@ -78,7 +79,6 @@ func (d *dispatch) conclude(r *record, out gate.Outcome, seen *record, now time.
 		r.settle(through, outcome{Why: step.Why, Run: r.Work.Run}, now)
 	case step.Transient && r.Work.Failures < maxRetries:
 		r.Work.Failures++
-		r.Work.Run, r.Work.Attempt.Progress.Failed = runSummary{}, attempt.Progress.Failed-step.Entry.Failed
 		r.hold(api.HoldBackoff, fmt.Sprintf("try %d of %d failed: %s", r.Work.Failures, maxRetries+1, step.Why), tick, 1<<r.Work.Failures)
 		r.release()
 	default:
@@ -88,7 +88,7 @@ func (d *dispatch) conclude(r *record, out gate.Outcome, seen *record, now time.
 
 // account books a run that has ended.
 func (r *record) account(step run.Step, progress run.Progress, memory *policy.Memory) {
-	r.Work.Run = r.Work.Run.with(step, progress)
+	r.Work.Run = r.Work.Run.Add(step)
 	r.LastRun = lastRun{step.Entry.Start, step.Entry.Start.Add(step.Entry.Length())}
 	r.Totals.count(step)
 	r.Profile = memory.Learn(r.Profile, r.sample(step, r.Work.Grant.Reset || progress.Cuts > 0))
@@ -110,6 +110,6 @@ func (q *Queue) pollTicks(a run.Attempt, estimate time.Duration) int {
 // after the refill, such as the indexer's own schedule makes.
 func (r *record) caughtUp(s run.Status, w budget.Watch) bool {
 	return r.waitingIn(sweptLane) > 0 && !r.Work.Attempt.InFlight() && slices.ContainsFunc(s.Entries, func(e run.Entry) bool {
-		return e.CatchesUp() && e.Succeeded() && !e.Start.Before(r.SweptAt) && run.Judge(e, w) == run.Finished && !w.Doubt.Covers(e.Ended())
+		return e.CatchesUp() && e.Succeeded() && !e.Start.Before(r.SweptAt) && run.Judge(e, w) == run.Finished && w.At(e.Ended(), 0) == budget.HadBudget
 	})
 }

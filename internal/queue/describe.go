@@ -19,9 +19,9 @@ func (q *Queue) describe(svc *service, r *record, s sequence, now time.Time) (ap
 	case api.Cancelled:
 		t.Why = "it was cancelled"
 	case api.Failed:
-		t.Why, t.Run = ended.Why, ended.Run.public()
+		t.Why, t.Run = ended.Why, api.NewRun(ended.Run)
 	case api.Succeeded:
-		t.Why, t.Run = "a run that began after it has finished", ended.Run.public()
+		t.Why, t.Run = "a run that began after it has finished", api.NewRun(ended.Run)
 		if ended.Run.Failed > 0 {
 			t.Why += fmt.Sprintf(", but %d of its documents failed", ended.Run.Failed)
 		}
@@ -39,7 +39,7 @@ func (q *Queue) describe(svc *service, r *record, s sequence, now time.Time) (ap
 
 func (r *record) describeInFlight(t *api.Trigger, now time.Time) {
 	w := r.Work
-	t.Run, t.EstimateSeconds = w.Run.public(), budget.Seconds(w.Grant.Cost)
+	t.Run, t.EstimateSeconds = api.NewRun(w.Run), budget.Seconds(w.Grant.Cost)
 	switch {
 	case w.Attempt.Launched():
 		if t.Why = "its run is in progress"; w.Attempt.Phase == run.Accepted && w.Attempt.Looks > 0 {
@@ -81,7 +81,7 @@ func (q *Queue) describeWait(t *api.Trigger, svc *service, r *record, s sequence
 			t.Why = "the daily quota is spent, and the service has not confirmed the refill yet"
 		}
 	case w.Attempt.InFlight():
-		setWait(t, api.HoldBusy, "a run that began before it is in progress", now.Add(run.Outstanding(w.Grant.Cost, now.Sub(w.Grant.At))))
+		setWait(t, api.HoldBusy, "a run that began before it is in progress", now.Add(run.Outstanding(w.Grant.Cost, now.Sub(w.Grant.At), budget.SharedRunLimit)))
 	case w.NextLook > svc.Tick:
 		setWait(t, w.Hold, w.Why, now.Add(time.Duration(w.NextLook-svc.Tick)*q.TickEvery))
 	case svc.Trouble != "":
@@ -91,7 +91,7 @@ func (q *Queue) describeWait(t *api.Trigger, svc *service, r *record, s sequence
 	default:
 		explain(t, svc, r, c, situation)
 	}
-	if t.Run = w.Run.public(); w.Attempt.InFlight() || reset {
+	if t.Run = api.NewRun(w.Run); w.Attempt.InFlight() || reset {
 		t.Run = nil
 	} else if ended := unfinished[w.Run.Cause]; ended != "" {
 		t.Why = ended + "; " + t.Why

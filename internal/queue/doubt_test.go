@@ -73,7 +73,7 @@ func TestAStopThatOthersRunsBringAboutUnderALagIsNoSuccess(t *testing.T) {
 	}
 	id := r.startWith(time.Hour, 4*time.Hour)
 	r.ticks(45)
-	r.expect(id, api.Waiting, "the quota may have stopped it")
+	r.expect(id, api.Waiting, "quota may have stopped it")
 	r.ticks(60)
 	r.expect(id, api.Succeeded, "")
 	r.expectRuns("docs", 2, 0)
@@ -87,7 +87,7 @@ func TestAStopThatAnUncountedRunOfOthersBringsAboutIsNoSuccess(t *testing.T) {
 	r.ticks(90)
 	id := r.startWith(time.Hour, 20*time.Minute)
 	r.ticks(25)
-	r.expect(id, api.Waiting, "the quota may have stopped it")
+	r.expect(id, api.Waiting, "quota may have stopped it")
 }
 
 func TestADoubtThatProvesIdleCostsMinutesAndNoRun(t *testing.T) {
@@ -145,5 +145,5 @@ func TestTheRunOfADeletedIndexerStillCountsAsUnreported(t *testing.T) {
 	r.sim.DeleteIndexer("deleted")
 	r.trigger("deleted")
 	r.ticks(20)
-	r.expect(id, api.Waiting, "the quota may have stopped it")
+	r.expect(id, api.Waiting, "quota may have stopped it")
 }

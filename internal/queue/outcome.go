@@ -7,7 +7,6 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
-	"indexgate/internal/text"
 )
 
 const (
@@ -25,41 +24,8 @@ type outcome struct {
 	// Through is the last of them in each lane that had any.
 	Through []sequence `json:"through"`
 	// Why is empty for a success.
-	Why string     `json:"why,omitempty"`
-	Run runSummary `json:"run,omitzero"`
-}
-
-// runSummary sums an attempt's runs. Its times are Unix seconds.
-type runSummary struct {
-	Start     int64               `json:"start,omitempty"`
-	End       int64               `json:"end,omitempty"`
-	Processed int64               `json:"docs,omitempty"`
-	Failed    int64               `json:"failed,omitempty"`
-	Cause     run.Cause           `json:"cause,omitempty"`
-	Errors    []run.DocumentError `json:"errors,omitempty"`
-}
-
-// with adds a run that has ended.
-func (s runSummary) with(step run.Step, progress run.Progress) runSummary {
-	if s.Start == 0 {
-		s.Start = step.Entry.Start.Unix()
-	}
-	s.End, s.Cause, s.Processed, s.Failed = step.Entry.Ended().Unix(), step.Cause, progress.Processed, progress.Failed
-	s.Errors = slices.Clip(s.Errors)
-	for _, e := range step.Entry.Errors[:min(len(step.Entry.Errors), maxDocumentErrors-len(s.Errors))] {
-		s.Errors = append(s.Errors, run.DocumentError{Key: text.Clip(e.Key, maxDocumentText), Message: text.Clip(e.Message, maxDocumentText)})
-	}
-	return s
-}
-
-func (s runSummary) public() *api.Run {
-	if s.Cause == "" {
-		return nil
-	}
-	return &api.Run{
-		StartedAt: time.Unix(s.Start, 0).UTC(), EndedAt: time.Unix(s.End, 0).UTC(),
-		DocumentsProcessed: s.Processed, DocumentsFailed: s.Failed, Cause: s.Cause, Errors: s.Errors,
-	}
+	Why string      `json:"why,omitempty"`
+	Run run.Summary `json:"run,omitzero"`
 }
 
 // size is roughly the outcome's stored length.

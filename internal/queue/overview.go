@@ -137,7 +137,7 @@ func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, erro
 		req.Cap = q.DailyCap
 	}
 	req.Books = &gate.Books{
-		Committed: svc.Committed + svc.Granted, Used: svc.Ledger.OwnIn(svc.Watch.Last), FleetMedian: svc.FleetMedian,
+		Committed: svc.Committed + svc.Granted, Used: svc.Ledger.OwnIn(svc.Watch.Last), Peers: run.Peers{Usual: svc.FleetMedian},
 		Read: func(ctx context.Context) (budget.Budget, error) {
 			svc, err := q.glance(ctx)
 			if err != nil {

@@ -48,7 +48,7 @@ type record struct {
 type work struct {
 	Attempt run.Attempt `json:"attempt,omitzero"`
 	Grant   grant       `json:"grant,omitzero"`
-	Run     runSummary  `json:"run,omitzero"` // so far
+	Run     run.Summary `json:"run,omitzero"` // so far
 	// NextLook is the tick before which the indexer is left alone, for the reason in Hold and Why.
 	NextLook uint64   `json:"nextLook,omitempty"`
 	Hold     api.Hold `json:"hold,omitempty"`

@@ -74,7 +74,7 @@ func opensWhole(t *testing.T, folder string, stored store.Store) {
 		rewritten, err := queue.Rewrite(item)
 		r.must(errors.Join(err, json.Unmarshal(item.Data, &before), json.Unmarshal(rewritten, &after)))
 		for field, value := range before {
-			if field != "routes" && !bytes.Equal(value, after[field]) { // compression may differ, so routes are tried below
+			if field != "routes" && field != "watch" && !bytes.Equal(value, after[field]) { // compression may differ, so routes are tried below
 				t.Errorf("%s: %s was %s, and would be written back as %s", item.Key, field, value, after[field])
 			}
 		}

@@ -109,7 +109,7 @@ func (t *tick) casualty(e run.Entry, lockout budget.Lockout) bool {
 	if !e.Succeeded() {
 		lockout.Until = lockout.Until.Add(time.Second)
 	}
-	return run.Casualty(e, budget.Watch{Last: t.svc.Watch.Last, Lockout: lockout})
+	return run.EndedByQuota(e, budget.Watch{Last: t.svc.Watch.Last, Lockout: lockout})
 }
 
 // sweepIn lets a swept trigger in once for each lockout. A run that we followed ourselves is left to

@@ -50,7 +50,7 @@ func LoadOf(m *gate.Member, f gate.Fleet, spending Spending) Load {
 	h := m.Habit
 	switch usual := cmp.Or(m.Costs.Usual, m.Costs.Longest); {
 	case h.Idle.Runs >= minIdleRuns || h.Idle.Runs > 0 && usual == 0:
-		load := Load{PerRun: run.Bound(h.Idle.Mean()), Basis: Measured}
+		load := Load{PerRun: run.Bound(h.Idle.Mean(), f.Reading.RunLimit()), Basis: Measured}
 		work := h.Working.Runtime - h.Passes.Runtime - time.Duration(h.Working.Runs-h.Passes.Runs)*load.PerRun
 		if work > 0 && h.Period > 0 {
 			load.Work = budget.FromSeconds(budget.Window.Seconds() * min(shareOf(work, h.Period), 1))
@@ -67,9 +67,9 @@ func LoadOf(m *gate.Member, f gate.Fleet, spending Spending) Load {
 		} else if lockout.Open() {
 			runs = runsUntil(lockout.From)
 		}
-		return Load{PerRun: run.Bound(budget.FromSeconds(m.Used.Seconds() / runs)), Basis: Inferred}
+		return Load{PerRun: run.Bound(budget.FromSeconds(m.Used.Seconds()/runs), f.Reading.RunLimit()), Basis: Inferred}
 	}
-	return Load{PerRun: m.Costs.Estimate(false, f.Median), Basis: Assumed}
+	return Load{PerRun: m.Costs.Estimate(false, run.Peers{Usual: f.Median}, f.Reading.RunLimit()).Length, Basis: Assumed}
 }
 
 // Scheduled reports whether Azure starts the member's runs by itself.

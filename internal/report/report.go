@@ -120,7 +120,7 @@ func endingOf(m *gate.Member, watch budget.Watch) ending {
 		e.result = Running
 	}
 	for _, streak := range m.Recent {
-		if !run.Casualty(streak.Entry, watch) {
+		if !run.EndedByQuota(streak.Entry, watch) {
 			e.settle(streak.Entry)
 			break
 		}

@@ -37,21 +37,12 @@ type Attempt struct {
 	Contested bool      `json:"contested,omitempty"`
 	Began     time.Time `json:"began,omitzero"` // of the run in sight
 	Figure    Figure    `json:"figure,omitempty"`
-	// Ended is set once that run has ended as a success, while its verdict waits on the budget's figure.
+	// OddLooks counts the statuses in a row that contradicted the earlier ones.
+	OddLooks int `json:"oddLooks,omitempty"`
+	// Ended is set once that run has ended, while its verdict waits on the budget's figure.
 	Ended time.Time `json:"ended,omitzero"`
 
 	Progress Progress `json:"progress,omitzero"`
-}
-
-// Progress is what an attempt carries from one run to the next.
-type Progress struct {
-	Processed int64 `json:"processed,omitempty"`
-	Failed    int64 `json:"failed,omitempty"`
-	// Cuts counts the runs that reached the time limit, and State is a hash of where the last one stopped.
-	Cuts  int    `json:"cuts,omitempty"`
-	State uint64 `json:"state,omitempty,string"`
-	// PassedOver counts the runs that came instead of ours and did not count.
-	PassedOver int `json:"passedOver,omitempty"`
 }
 
 // View is what an attempt's next step is decided on.
@@ -72,7 +63,7 @@ type Action int
 // The actions.
 const (
 	Wait       Action = iota // look again later
-	Ask                      // the indexer is idle: get the budget's leave, then look again
+	Ask                      // the indexer is idle: decide whether the budget allows a run, then look again
 	ReadBudget               // a run has ended: read the budget and decide again on the same status
 	SendReset                // store the attempt, POST the reset, and report the reply through Replied
 	SendRun                  // store the attempt, POST the run, and report the reply through Replied
@@ -84,8 +75,13 @@ const (
 type Step struct {
 	Action Action
 	Cause  Cause
-	Entry  Entry  // the run that was judged; zero if there was none
-	Why    string // for Failed, a sentence for the user
+	Entry  Entry // the run that was judged; zero if there was none
+	// Ran is the runtime that has just ended. A deleted indexer's run has that, and no entry.
+	Ran Span
+	// Before is the run before Entry, and FullPass means that Entry followed a reset.
+	Before   Summary
+	FullPass bool
+	Why      string // for Failed, a sentence for the user
 	// Transient means that a failure may pass if the attempt is made again.
 	Transient bool
 }
@@ -111,7 +107,7 @@ func (a Attempt) Replied(r Reply) Attempt {
 	case a.Phase == Resetting && r == Taken:
 		a.Phase, a.Reset = WasReset, false
 	case a.Phase == Starting && r == Taken:
-		a.Phase, a.Contested = Accepted, false
+		a.Phase, a.Contested, a.Progress.ConflictSince = Accepted, false, time.Time{}
 		a.Accepts++
 	case a.Phase == Starting:
 		a.Phase, a.Contested = Conflict, a.Contested || a.Sent == 1
@@ -119,7 +115,7 @@ func (a Attempt) Replied(r Reply) Attempt {
 	return a
 }
 
-// InFlight reports whether the attempt has the budget's leave for a run, and may be spending it.
+// InFlight reports whether a run has been allowed or is being followed.
 func (a Attempt) InFlight() bool { return a.Phase != Ready }
 
 // Launched reports whether the service has taken on the run that counts.
@@ -128,12 +124,48 @@ func (a Attempt) Launched() bool { return a.Phase == Accepted || a.Phase == Runn
 // Doubted reports whether the run has ended, and its verdict waits on the budget's figure.
 func (a Attempt) Doubted() bool { return !a.Ended.IsZero() }
 
-// Elapsed is how long the run in sight had lasted at a moment, or zero if there is none.
-func (a Attempt) Elapsed(at time.Time) time.Duration {
-	if a.Began.IsZero() {
-		return 0
+// Span is when a run went on. The zero value is no run.
+type Span struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Length is how long the run lasted.
+func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
+
+// Span is the attempt's run up to a moment, and no longer than the time limit. A run that has been
+// accepted and does not show yet may have begun at once.
+func (a Attempt) Span(at time.Time, limit time.Duration) Span {
+	if !a.Launched() {
+		return Span{}
 	}
-	return min(max(0, cmp.Or(a.Ended, at).Sub(a.Began)), TimeLimit)
+	start := cmp.Or(a.Began, a.SentAt)
+	return Span{start, start.Add(min(max(0, cmp.Or(a.Ended, at).Sub(start)), limit))}
+}
+
+// Spending reports whether the attempt's run may be using runtime at a moment. One that has outlasted the
+// time limit has hung, and a lasting conflict is with someone else's run.
+func (a Attempt) Spending(at time.Time, limit time.Duration) bool {
+	switch {
+	case a.Phase == Running:
+		return !a.Doubted() && at.Sub(a.Began) < limit+stopsWithin
+	case a.Phase == Conflict:
+		return at.Sub(cmp.Or(a.Progress.ConflictSince, a.SentAt)) < stopsWithin
+	}
+	return a.InFlight()
+}
+
+// CountOwn adds one indexer to our own recent runtime: the last run that was followed to its end, and
+// the attempt's run in flight.
+func (a Attempt) CountOwn(own *budget.OwnRuns, last Span, limit time.Duration) {
+	for _, s := range [...]Span{last, a.Span(own.At, limit)} {
+		if own.At.Sub(s.End) < budget.MaxLag {
+			own.Recent += s.Length()
+		}
+	}
+	if a.Spending(own.At, limit) {
+		own.InFlight++
+	}
 }
 
 // Again returns the attempt ready for a new run, with its progress and any reset still owed.

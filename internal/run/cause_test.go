@@ -25,16 +25,21 @@ func TestTheBudgetIsTheEvidenceOfAQuotaFailure(t *testing.T) {
 		watch           budget.Watch
 		want            run.Cause
 	}{
-		"refused, in unknown words":         {run.TransientFailure, "No.", 0, spent, run.QuotaRefused},
-		"stopped, and shown as a success":   {run.Success, "", 40, spent, run.QuotaStopped},
-		"the time limit is ruled out first": {run.TransientFailure, timeLimitMessage, 40, spent, run.HitTimeLimit},
-		"wording, in an open window":        {run.TransientFailure, daily, 0, plenty, run.Failed},
-		"wording, in a closed window":       {run.TransientFailure, daily, 0, nextDay, run.QuotaRefused},
-		"another failure, closed window":    {run.TransientFailure, "Storage quota has been exceeded", 0, nextDay, run.Failed},
-		"an unknown status":                 {"skipped", "", 0, plenty, run.Failed},
-		"a success":                         {"Success", "", 0, plenty, run.Finished},
+		"refused, in unknown words":           {run.TransientFailure, "No.", 0, spent, run.QuotaRefused},
+		"stopped, and shown as a success":     {run.Success, "", 40, spent, run.QuotaStopped},
+		"the time limit is ruled out first":   {run.TransientFailure, timeLimitMessage, 40, spent, run.HitTimeLimit},
+		"a refusal in the time limit's words": {run.TransientFailure, timeLimitMessage, 0, spent, run.QuotaRefused},
+		"a stop in the time limit's words":    {run.TransientFailure, timeLimitMessage, 7, spent, run.QuotaStopped},
+		"wording, in an open window":          {run.TransientFailure, daily, 0, plenty, run.Failed},
+		"wording, in a closed window":         {run.TransientFailure, daily, 0, nextDay, run.QuotaRefused},
+		"another failure, closed window":      {run.TransientFailure, "Storage quota has been exceeded", 0, nextDay, run.Failed},
+		"an unknown status":                   {"skipped", "", 0, plenty, run.Failed},
+		"a success":                           {"Success", "", 0, plenty, run.Finished},
 	} {
 		e := run.Entry{Status: c.status, Message: c.message, Processed: c.documents, Start: noon.Add(-time.Minute), End: noon.Add(-59 * time.Second)}
+		if c.want == run.HitTimeLimit {
+			e.Start = e.End.Add(-budget.SharedRunLimit)
+		}
 		if got := run.Judge(e, c.watch); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
@@ -45,11 +50,10 @@ func TestNoRecordedLookAlikeIsBlamedOnTheQuota(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(string(samples.Read(t, "azure/not-daily-quota.tsv"))), "\n")[1:]
 	for _, line := range lines {
 		fields := strings.Split(line, "\t")
-		want := run.Failed
+		e, want := run.Entry{Status: run.TransientFailure, Message: fields[1], Start: noon, End: noon}, run.Failed
 		if fields[0] == "per-run time limit" {
-			want = run.HitTimeLimit
+			e.End, want = noon.Add(budget.SharedRunLimit), run.HitTimeLimit
 		}
-		e := run.Entry{Status: run.TransientFailure, Message: fields[1], Start: noon, End: noon}
 		if got := run.Judge(e, watching(86400, noon.Add(13*time.Hour))); got != want {
 			t.Errorf("%s: %s, want %s", fields[0], got, want)
 		}

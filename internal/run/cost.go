@@ -2,61 +2,85 @@ package run
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sort"
 	"time"
+
+	"indexgate/internal/budget"
 )
 
 // DefaultEstimate is the cost of a run when nothing at all is known.
 const DefaultEstimate = 10 * time.Minute
 
+// TypicalDocument is Microsoft's one measurement: a document through a split and an embedding skill.
+const TypicalDocument = 3900 * time.Millisecond
+
 // recentRuns is how many runs the usual cost is drawn from.
 const recentRuns = 10
 
-// Costs is what an indexer's history says of its runs. A zero length is unknown.
+// Costs is what an indexer's history says of its runs. A zero figure is unknown.
 type Costs struct {
 	Usual      time.Duration `json:"usual,omitempty"`      // the median of recent runs that had work to do
-	AfterReset time.Duration `json:"afterReset,omitempty"` // the run after the last reset
+	AfterReset time.Duration `json:"afterReset,omitempty"` // the last full pass, unless the index may have outgrown it
 	Longest    time.Duration `json:"longest,omitempty"`
+	// Overhead is the length of a run with no documents, and PerDocument what each document adds to it.
+	Overhead    time.Duration `json:"overhead,omitempty"`
+	PerDocument time.Duration `json:"perDocument,omitempty"`
+	// Indexed is how many documents the index holds. It is looked up only to price an unknown full pass.
+	Indexed int64 `json:"indexed,omitempty"`
 	// PassDue means that the indexer was reset and no run has finished since.
 	PassDue bool `json:"passDue,omitempty"`
 	// Unfinished means that the last run with work to do reached the time limit.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
+// sample is the length of a run, and how many documents it handled.
+type sample struct {
+	length    time.Duration
+	documents int64
+}
+
 // Learn updates c from a history. What the history does not show is kept, because a lockout fills
-// it with refused runs. Resets, and runs that processed nothing, teach no cost.
+// it with refused runs. Resets, and failed runs that did nothing, teach no cost.
 func (c Costs) Learn(entries []Entry) Costs {
 	var finished, broken []time.Duration
-	var pass time.Duration
-	if slices.ContainsFunc(entries, func(e Entry) bool { return e.IsReset() || e.Succeeded() }) {
+	var samples []sample
+	var pass, sincePass time.Duration
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.IsFullReset() || e.CatchesUp() && e.Succeeded() }) {
 		c.PassDue = false // the history tells
 	}
 	for _, e := range slices.Backward(entries) {
-		switch {
-		case e.IsReset():
+		if e.IsFullReset() {
 			c.PassDue, c.Unfinished, pass = true, false, 0
-			continue
-		case e.Running() || !e.CatchesUp():
+		}
+		if e.Running() || !e.CatchesUp() {
 			continue
 		}
-		if e.Processed+e.Failed > 0 || e.HitTimeLimit() {
-			length := Bound(e.Length())
-			c.Longest, c.Unfinished = max(c.Longest, length), e.HitTimeLimit()
+		length, cut := max(e.Length(), time.Second), e.HitTimeLimit()
+		if e.Succeeded() || cut {
+			samples = append(samples, sample{length, e.Documents()})
+		}
+		if e.Documents() > 0 || cut {
+			c.Longest, c.Unfinished = max(c.Longest, length), cut
 			switch {
 			case c.PassDue:
 				pass += length
-			case e.Succeeded() || e.HitTimeLimit():
-				finished = append(finished, length)
+			case e.Succeeded() || cut:
+				finished, sincePass = append(finished, length), sincePass+length
 			default:
 				broken = append(broken, length)
 			}
 		}
 		if e.Succeeded() {
 			if c.PassDue && pass > 0 {
-				c.AfterReset = Bound(pass)
+				c.AfterReset, sincePass = pass, 0
 			}
 			c.PassDue, c.Unfinished = false, false
 		}
+	}
+	if sincePass > 2*c.AfterReset {
+		c.AfterReset = 0
 	}
 	switch {
 	case len(finished) > 0:
@@ -64,32 +88,110 @@ func (c Costs) Learn(entries []Entry) Costs {
 	case c.Usual == 0 && len(broken) > 0: // a run that broke off only shows the least that one costs
 		c.Usual = slices.Max(broken)
 	}
+	return c.fit(samples)
+}
+
+// fit splits the runs' lengths into overhead and work. The overhead is the length of the runs that found
+// nothing or, with none, where a line through the smaller and the larger runs meets zero documents.
+func (c Costs) fit(samples []sample) Costs {
+	if len(samples) == 0 {
+		return c
+	}
+	slices.SortFunc(samples, func(a, b sample) int {
+		return cmp.Or(cmp.Compare(a.documents, b.documents), cmp.Compare(a.length, b.length))
+	})
+	idle := sort.Search(len(samples), func(i int) bool { return samples[i].documents > 0 })
+	if idle > 0 {
+		c.Overhead = samples[idle/2].length
+	} else if half := len(samples) / 2; samples[0].documents < samples[len(samples)-1].documents {
+		smallLength, smallDocuments := means(samples[:half])
+		largeLength, largeDocuments := means(samples[half:])
+		slope := max(0, largeLength-smallLength) / (largeDocuments - smallDocuments)
+		c.Overhead = min(budget.FromSeconds(max(0, smallLength-slope*smallDocuments)), samples[0].length).Truncate(time.Millisecond)
+	}
+	if idle < len(samples) {
+		length, documents := means(samples[idle:])
+		c.PerDocument = budget.FromSeconds(max(0, length-c.Overhead.Seconds()) / documents).Truncate(time.Microsecond)
+	}
 	return c
 }
 
-// Estimate is the cost of the indexer's next run, or of one after a reset. The fleet's median, or
-// zero if that is unknown, stands in for a missing history.
-func (c Costs) Estimate(reset bool, fleetMedian time.Duration) time.Duration {
-	own := cmp.Or(c.Usual, c.Longest)
+func means(samples []sample) (seconds, documents float64) {
+	for _, s := range samples {
+		seconds, documents = seconds+s.length.Seconds(), documents+float64(s.documents)
+	}
+	return seconds / float64(len(samples)), documents / float64(len(samples))
+}
+
+// Length is how long a run over so many documents is expected to last.
+func (c Costs) Length(documents float64) time.Duration {
+	return c.Overhead + budget.FromSeconds(documents*cmp.Or(c.PerDocument, TypicalDocument).Seconds())
+}
+
+// Peers is what the rest of the fleet says of a run's cost. A zero figure is unknown.
+type Peers struct {
+	Usual    time.Duration `json:"usual,omitempty"`    // the median of the indexers' usual runs
+	FullPass time.Duration `json:"fullPass,omitempty"` // the mean of their full passes
+}
+
+// PeersOf sums up a fleet's costs.
+func PeersOf(fleet iter.Seq[*Costs]) Peers {
+	var usual []time.Duration
+	var passes, total time.Duration
+	for c := range fleet {
+		if c.Usual > 0 {
+			usual = append(usual, c.Usual)
+		}
+		if c.AfterReset > 0 {
+			passes, total = passes+1, total+c.AfterReset
+		}
+	}
+	return Peers{Usual: Median(usual), FullPass: total / max(passes, 1)}
+}
+
+// Estimate is the expected cost of a run.
+type Estimate struct {
+	Length time.Duration
+	// Guessed marks a full pass that has never been measured. It may well last until the time limit,
+	// so each such run in flight is counted at that limit.
+	Guessed bool
+}
+
+// PassUnknown reports whether the next run, or one after a reset, is a full pass that has never been measured.
+func (c Costs) PassUnknown(reset bool) bool {
+	return c.AfterReset == 0 && (reset || c.PassDue && !c.Unfinished)
+}
+
+// Estimate prices the indexer's next run, or one after a reset, under the time limit of its service.
+// Its peers stand in for a missing history. An unknown full pass is priced from the size of the index
+// and from the peers' passes, and with neither at the time limit.
+func (c Costs) Estimate(reset bool, peers Peers, limit time.Duration) Estimate {
+	length, guessed := cmp.Or(c.Usual, c.Longest, peers.Usual, DefaultEstimate), c.PassUnknown(reset)
 	switch {
 	case c.Unfinished:
-		own = c.Longest
+		length = c.Longest
+	case guessed && c.Indexed > 0:
+		length = max(c.Length(float64(c.Indexed)), peers.FullPass, c.Longest)
+	case guessed:
+		length = max(cmp.Or(peers.FullPass, limit), c.Longest)
 	case reset || c.PassDue:
-		own = cmp.Or(c.AfterReset, c.Longest)
+		length = c.AfterReset
 	}
-	return Bound(cmp.Or(own, fleetMedian, DefaultEstimate))
+	return Estimate{Length: Bound(length, limit), Guessed: guessed}
 }
 
 // Bound holds an estimate between one second and the time limit.
-func Bound(estimate time.Duration) time.Duration { return min(max(estimate, time.Second), TimeLimit) }
+func Bound(estimate, limit time.Duration) time.Duration {
+	return min(max(estimate, time.Second), limit)
+}
 
 // Outstanding is how much longer a run in flight is expected to last. One that is past its estimate
 // is expected to last as long again, up to the time limit.
-func Outstanding(estimate, elapsed time.Duration) time.Duration {
+func Outstanding(estimate, elapsed, limit time.Duration) time.Duration {
 	if elapsed < estimate {
 		return estimate - max(elapsed, 0)
 	}
-	return max(0, min(elapsed, TimeLimit-elapsed))
+	return max(0, min(elapsed, limit-elapsed))
 }
 
 // Median returns the upper median, or zero for no lengths. It sorts its argument.

@@ -3,18 +3,19 @@
 package run
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
 	"indexgate/internal/budget"
 )
 
-// TimeLimit is the longest that a run lasts on the tiers with a quota. The service's own
-// limits.maxRunTime cannot be trusted.
-const TimeLimit = 2 * time.Hour
+// HistoryLength is how many entries the service keeps.
+const HistoryLength = 50
 
 // abandoned is the age at which an entry still shown in progress is past every tier's time limit.
-const abandoned = 25 * time.Hour
+const abandoned = budget.DedicatedRunLimit + time.Hour
 
 // The execution statuses that are known. Others occur, and never mean success.
 const (
@@ -29,23 +30,47 @@ type Entry struct {
 	Status     string
 	Message    string // Azure's errorMessage
 	Mode       string
+	Detail     string    // statusDetail, which tells the kinds of reset apart
 	Start, End time.Time // End is zero while it is in progress
 	Processed  int64
 	Failed     int64
-	FinalState string          // finalTrackingState; empty if null
-	Errors     []DocumentError // the first few
+	FinalState string // finalTrackingState; empty if null
+	Warned     int64  // how many warnings it has
+	// Errors and Warnings hold the first few.
+	Errors, Warnings []DocumentNote
 }
 
-// DocumentError is Azure's account of one document that failed.
-type DocumentError struct {
+// DocumentNote is Azure's account of one document that failed or drew a warning. Its message has the
+// skill and the details.
+type DocumentNote struct {
 	Key     string `json:"key,omitempty"`
 	Message string `json:"message"`
 }
 
 func (e Entry) is(status string) bool { return strings.EqualFold(e.Status, status) }
 
-// IsReset reports whether the entry records a reset rather than a run.
-func (e Entry) IsReset() bool { return e.is(ResetEntry) }
+// IsRun reports whether the entry records a run rather than some kind of reset.
+func (e Entry) IsRun() bool { return !e.is(ResetEntry) }
+
+// IsFullReset reports whether the entry records a reset of the whole indexer. Reset Docs and a resync
+// leave entries with the same status, and cause no full pass.
+func (e Entry) IsFullReset() bool { return !e.IsRun() && e.Detail == "" && e.coversAll() }
+
+func (e Entry) coversAll() bool { return e.Mode == "" || strings.EqualFold(e.Mode, "indexingAllDocs") }
+
+// Documents is how many documents the run handled.
+func (e Entry) Documents() int64 { return max(e.Processed, e.Failed) }
+
+// Trouble is Azure's account of a run that failed, with that of its first failed document.
+func (e Entry) Trouble() string {
+	switch {
+	case len(e.Errors) == 0:
+		return cmp.Or(e.Message, fmt.Sprintf("the run ended as %q, with no message", e.Status))
+	case strings.HasPrefix(e.Errors[0].Message, strings.TrimSuffix(e.Message, ".")):
+		return e.Errors[0].Message
+	}
+	return e.Message + " The first document error: " + e.Errors[0].Message
+}
 
 // Running reports whether the entry is shown in progress.
 func (e Entry) Running() bool { return e.is(InProgress) }
@@ -55,7 +80,7 @@ func (e Entry) Succeeded() bool { return e.is(Success) }
 
 // CatchesUp reports whether the entry is a run over the whole source, and not over chosen documents.
 func (e Entry) CatchesUp() bool {
-	return !e.IsReset() && (e.Mode == "" || strings.EqualFold(e.Mode, "indexingAllDocs"))
+	return e.IsRun() && e.coversAll()
 }
 
 // Ended is when a finished entry ended, or began if Azure gives no end.
@@ -77,7 +102,7 @@ func (e Entry) Length() time.Duration {
 // Status is one reading of an indexer.
 type Status struct {
 	At time.Time // on the service's clock
-	// Broken is the top-level status "error": the indexer needs mending. Its "running" only means healthy.
+	// Broken is the top-level status "error": the indexer needs fixing. Its "running" only means healthy.
 	Broken  bool
 	Entries []Entry // newest first; see Merge
 	// Runtime is nil where the service gives none. Its Used is this indexer's, and its Remaining the
@@ -106,7 +131,7 @@ func Merge(last *Entry, history []Entry) []Entry {
 // Latest returns the newest entry that is a run.
 func (s Status) Latest() (Entry, bool) {
 	for _, e := range s.Entries {
-		if !e.IsReset() {
+		if e.IsRun() {
 			return e, true
 		}
 	}
@@ -146,3 +171,11 @@ func (s Status) recorded(start time.Time) time.Duration {
 
 // Since is the part of a finished entry's length that came after t.
 func (e Entry) Since(t time.Time) time.Duration { return max(0, min(e.Length(), e.Ended().Sub(t))) }
+
+// counted returns the service's count of the indexer's runtime in the window, if the status has one.
+func (s Status) counted() (time.Duration, bool) {
+	if s.Runtime == nil || s.Runtime.UsedUnknown {
+		return 0, false
+	}
+	return s.Runtime.Used, true
+}

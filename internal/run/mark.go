@@ -10,6 +10,8 @@ type Mark struct {
 	Ties  int       `json:"ties,omitempty"` // how many entries had that start
 	// Counted is the service's count of the indexer's runtime then.
 	Counted time.Duration `json:"counted,omitempty"`
+	// Undated means that the service's clock has since gone back, so that At is not to be compared with a start.
+	Undated bool `json:"undated,omitempty"`
 }
 
 func markOf(s Status) Mark {
@@ -35,4 +37,10 @@ func (m Mark) newer(entries []Entry) []Entry {
 		}
 	}
 	return entries[:after+max(0, tied-m.Ties)]
+}
+
+// predates reports whether the entry began before the mark was noted, by more than the given time.
+// An entry takes a while to show, so it can be newer than the mark and still predate it.
+func (m Mark) predates(e Entry, by time.Duration) bool {
+	return !m.Undated && !e.Start.IsZero() && m.At.Sub(e.Start) > by
 }

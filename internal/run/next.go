@@ -3,9 +3,10 @@ package run
 import (
 	"cmp"
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"time"
+
+	"indexgate/internal/budget"
 )
 
 const (
@@ -18,20 +19,32 @@ const (
 	// The service's own line is given crowdedFor to clear after it was last seen. A run can stand in it
 	// for longestLine: behind others that last until the time limit, and a little more.
 	crowdedFor  = 15 * time.Minute
-	longestLine = TimeLimit + time.Hour
-	// maxRuns bounds an attempt, because a tracking state can change without progress.
-	maxRuns = 50
-	// maxEarly bounds how often an accepted run is doubted for its start time, so that a service whose
-	// clocks disagree a little costs some extra runs and not an endless series.
+	longestLine = budget.SharedRunLimit + time.Hour
+	// After conflicts for this long, the budget is asked again before another POST.
+	conflictsFor = 15 * time.Minute
+	// maxEarly bounds how often an accepted run is passed over for its start time, so that a service whose
+	// clocks disagree costs some extra runs and not an endless series.
 	maxEarly = 4
+	// A status that contradicts the earlier ones is ignored this many times in a row before it is believed.
+	maxOddLooks = 2
 )
 
 // Next is the one step by which runs are started, recognised and judged.
 func (a Attempt) Next(v View) (Attempt, Step) {
-	if a.Phase == Ready {
+	if a.Mark.At.IsZero() {
 		return a.begin(v)
 	}
 	a.Looks++
+	if v.Status.At.Before(a.Mark.At.Add(-rounding)) {
+		a.Mark.At, a.Mark.Undated, a.SentAt = v.Status.At, true, v.Status.At
+	}
+	if !a.contradictedBy(v.Status) {
+		a.OddLooks = 0
+	} else if a.OddLooks < maxOddLooks && a.InFlight() {
+		a.OddLooks++
+		return a, Step{Action: Wait}
+	}
+
 	newer := a.Mark.newer(v.Status.Entries)
 	switch a.Phase {
 	case Resetting:
@@ -40,18 +53,42 @@ func (a Attempt) Next(v View) (Attempt, Step) {
 		v.Allowed = !v.Watch.Lockout.Open()
 		return a.Again().begin(v)
 	}
-	for _, e := range slices.Backward(newer) {
+	for i, e := range slices.Backward(newer) {
 		if a.counts(e) {
-			return a.follow(v, e)
+			return a.follow(v, e, v.Status.Entries[i+1:])
 		}
+	}
+	if a.Phase == Ready {
+		return a.begin(v)
 	}
 	return a.unseen(v, newer)
 }
 
-// begin marks the history while the indexer is idle, and asks for the first POST.
+// contradictedBy reports whether a status has lost entries that were seen before, or has leapt past every
+// time limit. One wrong reply must not send a reset again, or fail a run.
+func (a Attempt) contradictedBy(s Status) bool {
+	newest := a.Mark.Start
+	if a.Began.After(newest) {
+		newest = a.Began
+	}
+	lostEntries := !newest.IsZero() && (len(s.Entries) == 0 || s.Entries[0].Start.Before(newest))
+	return lostEntries || s.At.Sub(a.Mark.At) >= abandoned
+}
+
+// ServedBy reports whether the status shows a run that makes a POST unnecessary.
+func (a Attempt) ServedBy(s Status) bool {
+	return !a.Mark.At.IsZero() && slices.ContainsFunc(a.Mark.newer(s.Entries), a.counts)
+}
+
+// begin asks for the first POST once the indexer is idle. While it is busy the history is marked all the
+// same, so that the next run counts if someone else starts it first, as a short schedule always does.
 func (a Attempt) begin(v View) (Attempt, Step) {
 	if _, busy := v.Status.InFlight(); busy {
-		a.Looks++
+		if a.Mark.At.IsZero() {
+			if a.Looks++; !a.Reset {
+				a.Mark = markOf(v.Status)
+			}
+		}
 		return a, Step{Action: Wait}
 	}
 	if !v.Allowed {
@@ -78,7 +115,7 @@ func (a Attempt) send(v View, intent Phase, post Action) (Attempt, Step) {
 func (a Attempt) confirmReset(v View, newer []Entry) (Attempt, Step) {
 	_, busy := v.Status.InFlight()
 	switch {
-	case slices.ContainsFunc(newer, Entry.IsReset):
+	case slices.ContainsFunc(newer, func(e Entry) bool { return e.IsFullReset() && !a.missedByMark(e) }):
 		return a.Replied(Taken).Next(v)
 	case busy || !a.overdue(v):
 		return a, Step{Action: Wait}
@@ -88,51 +125,76 @@ func (a Attempt) confirmReset(v View, newer []Entry) (Attempt, Step) {
 	return a.send(v, Resetting, SendReset)
 }
 
-// counts reports whether an entry newer than the mark serves the attempt. A run takes a while to
-// show, so one can be newer than the mark and still have begun before it was noted.
+// missedByMark reports whether an entry is old, and only seems new because the marked history was empty.
+func (a Attempt) missedByMark(e Entry) bool {
+	return a.Mark.Ties == 0 && a.Mark.predates(e, stopsWithin)
+}
+
+// counts reports whether an entry that is newer than the mark serves the attempt.
 func (a Attempt) counts(e Entry) bool {
-	noted := a.Mark.At
-	if a.Contested { // the mark's time is rounded down, and this run is known to be someone else's
-		noted = noted.Add(time.Second)
+	var tolerance time.Duration
+	if a.Contested { // the mark's time is rounded down, and a run of that second is known to be someone else's
+		tolerance = -time.Second
 	}
-	early := !e.Start.IsZero() && e.Start.Before(noted)
-	clocksDisagree := a.Accepts > 0 && (a.Progress.PassedOver >= maxEarly || noted.Sub(e.Start) > time.Hour)
-	return e.CatchesUp() && (!early || clocksDisagree)
+	// The service accepts no run beside one in progress, so one that seems days old was dated by another clock.
+	misdated := e.Running() && a.Mark.predates(e, abandoned) || a.Phase == Running && e.Start.Equal(a.Began)
+	clocksDisagree := a.Accepts > 0 && (misdated || a.Progress.PassedOver >= maxEarly)
+	return e.CatchesUp() && (!a.Mark.predates(e, tolerance) || clocksDisagree)
 }
 
 // unseen handles a POST whose run is not in sight.
 func (a Attempt) unseen(v View, newer []Entry) (Attempt, Step) {
-	_, busy := v.Status.InFlight()
+	latest, busy := v.Status.InFlight()
+	if a.Phase == Conflict {
+		a.Progress.ConflictSince = cmp.Or(a.Progress.ConflictSince, a.SentAt)
+	}
 	switch {
 	case busy:
 		return a, Step{Action: Wait}
-	case slices.ContainsFunc(newer, func(e Entry) bool { return !e.IsReset() }):
+	case len(newer) > 0 && a.missedByMark(newer[0]):
+		a.Mark = a.Mark.movedPast(v.Status)
+		return a, Step{Action: Wait}
+	case slices.ContainsFunc(newer, Entry.IsRun):
 		return a.passOver(v)
 	case !a.overdue(v):
 		return a, Step{Action: Wait}
 	case a.Accepts >= maxAccepts:
 		return a.Again(), Failure(fmt.Sprintf("the service accepted the run %d times, but it never appeared in the indexer's status", a.Accepts), false)
-	case v.Watch.Lockout.Open():
+	case a.Phase == Conflict && a.Sent > 1 && latest.Running():
+		return a.Again(), hung(latest.Start)
+	case a.Phase == Conflict && v.Status.At.Sub(a.Progress.ConflictSince) >= abandoned:
+		return a.Again(), hung(a.Progress.ConflictSince)
+	case v.Watch.Lockout.Open(), a.Phase == Conflict && v.Status.At.Sub(a.Mark.At) >= conflictsFor:
 		return a.Again(), Step{Action: Ask}
 	}
 	return a.send(v, Starting, SendRun)
 }
 
+func hung(since time.Time) Step {
+	return Failure(fmt.Sprintf("a run has been in progress since %s, which is past every time limit, and no other can start; "+
+		"delete the indexer and create it again, or ask Azure support to end the run", since.UTC().Format("2 Jan 15:04 UTC")), false)
+}
+
 // passOver asks again after a run that did not count has ended.
 func (a Attempt) passOver(v View) (Attempt, Step) {
 	a.Progress.PassedOver++
+	a.Progress.ConflictSince = time.Time{}
 	switch {
 	case a.Progress.PassedOver >= maxRuns:
 		return a.Again(), Failure(fmt.Sprintf("%d runs in a row only reprocessed chosen documents", maxRuns), false)
 	case v.Status.At.Sub(a.Mark.At) >= unseenFor || v.Watch.Lockout.Open():
 		return a.Again(), Step{Action: Ask}
 	}
-	// Our own run may have begun and not show yet. A later mark would pass over that one too, so the
-	// mark keeps its time, and the budget's leave is recent enough to stand.
-	noted := a.Mark.At
-	a.Mark, a.Accepts = markOf(v.Status), 0
-	a.Mark.At = noted
+	a.Mark, a.Accepts = a.Mark.movedPast(v.Status), 0
 	return a.send(v, Starting, SendRun)
+}
+
+// movedPast marks the history again and keeps the mark's time. Our own run may have begun and not show
+// yet, and with a later time it would not count.
+func (m Mark) movedPast(s Status) Mark {
+	moved := markOf(s)
+	moved.At, moved.Undated = m.At, m.Undated
+	return moved
 }
 
 // overdue reports whether the last POST has had its time to show an effect.
@@ -157,28 +219,31 @@ func (a Attempt) mayHaveQueued(v View) bool {
 	return v.Status.At.Sub(v.CrowdedAt) < crowdedFor && v.Status.At.Sub(a.Mark.At) < longestLine
 }
 
-// follow waits for the run that counts, and judges it when it has ended.
-func (a Attempt) follow(v View, e Entry) (Attempt, Step) {
-	a.Phase, a.Began = Running, e.Start
-	// A run that came after the mark is no older than the mark, whatever clock stamped it.
-	if e.Running() && v.Status.At.Sub(a.Mark.At) < abandoned {
-		a.Figure = a.figure(v.Status, e)
+// follow waits for the run that counts, and judges it when it has ended. Older is the history before it.
+func (a Attempt) follow(v View, e Entry, older []Entry) (Attempt, Step) {
+	a.Phase, a.Began, a.Progress.ConflictSince = Running, e.Start, time.Time{}
+	if e.Running() {
+		if !v.Status.live(e) && v.Status.At.Sub(a.Mark.At) >= abandoned {
+			return a.Again(), hung(e.Start)
+		}
+		a.Figure = a.compareFigure(v.Status, e)
 		return a, Step{Action: Wait}
 	}
 	cause, read := a.verdict(v, e), v.Watch.Last.At
 	switch {
-	case !v.Fresh && (!read.After(e.Ended()) || cause == "" && v.Status.At.Sub(read) >= readEvery):
+	case !v.Fresh && (!read.After(e.Ended()) || read.After(v.Status.At.Add(readEvery)) || cause == "" && v.Status.At.Sub(read) >= readEvery):
 		return a, Step{Action: ReadBudget}
 	case cause == "":
 		a.Ended = e.Ended()
 		return a, Step{Action: Wait}
 	}
 	a = a.Again()
-	a.Progress.Processed += e.Processed
-	a.Progress.Failed += e.Failed
 	a.Progress.PassedOver = 0
-	step := Step{Action: Continue, Cause: cause, Entry: e}
-	switch step.Cause {
+	step := Step{
+		Action: Continue, Cause: cause, Entry: e, Ran: Span{e.Start, e.Start.Add(e.Length())},
+		Before: Outline{}.Learn(older, budget.Watch{}).Last, FullPass: owesFullPass(older),
+	}
+	switch cause {
 	case Finished:
 		step.Action = Done
 	case Failed:
@@ -191,25 +256,8 @@ func (a Attempt) follow(v View, e Entry) (Attempt, Step) {
 	return a, step
 }
 
-// cut records a run that reached the time limit, and says why if there is no use in another.
-func (p *Progress) cut(e Entry) string {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(e.FinalState))
-	stuck := p.Cuts > 0 && p.State == hash.Sum64()
-	p.Cuts, p.State = p.Cuts+1, hash.Sum64()
-	switch {
-	case stuck:
-		return "two runs reached the time limit with no progress between them; turn on change tracking for the data source, or split it"
-	case p.Cuts >= maxRuns:
-		return fmt.Sprintf("%d runs reached the time limit and the indexer has still not finished; check that it makes progress, or split its source", maxRuns)
-	}
-	return ""
-}
-
-// Trouble is Azure's account of a run that failed.
-func (e Entry) Trouble() string {
-	if e.Message == "" && len(e.Errors) > 0 {
-		return e.Errors[0].Message
-	}
-	return cmp.Or(e.Message, fmt.Sprintf("the run ended as %q, with no message", e.Status))
+// owesFullPass reports whether a history ends in a reset that no run has begun to work off.
+func owesFullPass(entries []Entry) bool {
+	i := slices.IndexFunc(entries, func(e Entry) bool { return e.IsFullReset() || e.CatchesUp() && (e.Succeeded() || e.Documents() > 0) })
+	return i >= 0 && entries[i].IsFullReset()
 }

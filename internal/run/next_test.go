@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/budget"
 	"indexgate/internal/run"
 )
 
@@ -73,7 +74,7 @@ func TestThePreviousRunAndResetsDoNotCount(t *testing.T) {
 	s.posts(run.Taken)
 	s.after(time.Second).wants(run.Wait)
 	s.shows(run.Entry{Status: run.ResetEntry}, time.Second).wants(run.Wait)
-	if step := s.shows(run.Entry{Status: run.Success, Processed: 7}, 4*time.Second).wants(run.Done); step.Cause != run.Finished || s.attempt.Progress.Processed != 7 {
+	if step := s.shows(run.Entry{Status: run.Success, Processed: 7}, 4*time.Second).wants(run.Done); step.Cause != run.Finished || step.Entry.Processed != 7 {
 		t.Errorf("the attempt ended with %+v and %+v", step, s.attempt.Progress)
 	}
 }
@@ -193,12 +194,85 @@ func TestTheTimeLimitIsContinuedOnlyWithProgress(t *testing.T) {
 		s := newStory(t)
 		for i := 1; i <= c.runs; i++ {
 			s.posts(run.Taken)
-			s.shows(run.Entry{Status: run.TransientFailure, Message: timeLimitMessage, FinalState: c.state(i)}, s.status.At.Sub(noon)+time.Second).after(run.TimeLimit)
+			s.shows(run.Entry{Status: run.TransientFailure, Message: timeLimitMessage, Processed: 9, FinalState: c.state(i)}, s.status.At.Sub(noon)+time.Second).after(budget.SharedRunLimit)
 			if i < c.runs {
 				s.wants(run.Continue)
 			} else if step := s.wants(run.Done); step.Cause != run.Failed || step.Transient || !strings.Contains(step.Why, "time limit") {
 				t.Errorf("%s: the attempt ended with %+v", name, step)
 			}
+		}
+	}
+}
+
+func TestAnEmptyHistoryIsNoEvidence(t *testing.T) {
+	t.Run("an old success does not count after it", func(t *testing.T) {
+		s := newStory(t)
+		whole := s.status.Entries
+		s.status.Entries = nil
+		s.posts(run.Taken)
+		s.status.Entries = whole
+		s.after(time.Second).wants(run.Wait)
+		s.after(time.Second).wants(run.Wait)
+		s.shows(run.Entry{Status: run.Success}, 4*time.Second).wants(run.Done)
+	})
+	t.Run("an old reset does not confirm ours", func(t *testing.T) {
+		s := newStory(t).shows(run.Entry{Status: run.ResetEntry}, -30*time.Minute)
+		whole := s.status.Entries
+		s.status.Entries, s.attempt.Reset = nil, true
+		s.wants(run.SendReset)
+		s.status.Entries = whole
+		s.after(time.Minute).wants(run.SendReset)
+	})
+	t.Run("a reset is not sent again for it", func(t *testing.T) {
+		s := newStory(t)
+		s.attempt.Reset = true
+		s.wants(run.SendReset)
+		s.status.Entries = nil
+		s.after(time.Minute).wants(run.Wait)
+	})
+}
+
+func TestOneWrongDateCostsNoRun(t *testing.T) {
+	for _, wrong := range []time.Duration{30 * time.Minute, 48 * time.Hour, -48 * time.Hour} {
+		atMark := newStory(t).after(wrong)
+		atMark.posts(run.Taken)
+		atMark.after(time.Minute-wrong).shows(run.Entry{Status: run.Success}, 4*time.Second)
+		for range 2 {
+			if next, step := atMark.attempt.Next(run.View{Status: atMark.status, Fresh: true}); step.Action == run.Wait {
+				atMark.attempt = next
+			}
+		}
+		atMark.wants(run.Done)
+
+		later := newStory(t)
+		later.posts(run.Taken)
+		later.shows(run.Entry{Status: run.InProgress}, 4*time.Second).after(wrong).wants(run.Wait)
+		later.after(time.Minute - wrong).wants(run.Wait)
+	}
+}
+
+func TestARunThatSomeoneElseStartsWhileWeWaitCounts(t *testing.T) {
+	s := newStory(t).shows(run.Entry{Status: run.InProgress}, -time.Minute)
+	s.wants(run.Wait)
+	s.shows(run.Entry{Status: run.Success}, -time.Minute).after(5*time.Minute).shows(run.Entry{Status: run.InProgress}, 4*time.Minute).wants(run.Wait)
+	s.shows(run.Entry{Status: run.Success}, 4*time.Minute).wants(run.Done)
+}
+
+func TestTimestampsThatMoveWithEachRunAreNoProgress(t *testing.T) {
+	position := func(start time.Time, state string) uint64 {
+		return run.Entry{Start: start, FinalState: strings.ReplaceAll(state, "NOW", start.Add(-30*time.Second).Format(time.RFC3339))}.Position()
+	}
+	for _, c := range []struct {
+		first, second string
+		progress      bool
+	}{
+		{`{"LastFullEnumerationStartTime":"2020-01-01T00:00:00Z","NameHighWaterMark":"a"}`, `{"LastFullEnumerationStartTime":"NOW","NameHighWaterMark":"a"}`, false},
+		{`{"LastAttemptedEnumerationStartTime":"NOW","NameHighWaterMark":"a"}`, `{"LastAttemptedEnumerationStartTime":"NOW","NameHighWaterMark":"b"}`, true},
+		{`{"checked":"NOW","row":7}`, `{"checked":"NOW","row":7}`, false},
+		{"2020-01-01T00:00:00Z", "2021-01-01T00:00:00Z", true},
+	} {
+		if moved := position(noon, c.first) != position(noon.Add(3*time.Hour), c.second); moved != c.progress {
+			t.Errorf("from %s to %s: progress is %t", c.first, c.second, moved)
 		}
 	}
 }

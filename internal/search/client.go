@@ -79,6 +79,9 @@ func New(config Config) *Client {
 	return c
 }
 
+// Endpoint is the service's URL.
+func (c *Client) Endpoint() string { return c.endpoint.String() }
+
 // Now is the service's time: our clock, corrected by the Date header of the latest reply.
 func (c *Client) Now() time.Time {
 	return c.clock.Now().Add(time.Duration(c.skew.Load())).UTC()
@@ -107,9 +110,11 @@ func (c *Client) newRequest(action, method, path string) request {
 	return request{action: action, Request: web.Request{Method: method, URL: address}}
 }
 
-// indexerPath addresses an indexer. In an OData key, a quote is doubled.
-func indexerPath(name string) string {
-	return "indexers('" + url.PathEscape(strings.ReplaceAll(name, "'", "''")) + "')"
+func indexerPath(name string) string { return objectPath("indexers", name) }
+
+// objectPath addresses an object in a collection. In an OData key, a quote is doubled.
+func objectPath(collection, name string) string {
+	return collection + "('" + url.PathEscape(strings.ReplaceAll(name, "'", "''")) + "')"
 }
 
 // send makes a request, and fails unless the status is 2xx.
@@ -147,7 +152,10 @@ func (c *Client) observeDate(header http.Header) time.Time {
 	if err != nil {
 		return c.Now()
 	}
-	c.skew.Store(int64(date.Sub(c.clock.Now())))
+	// A Date is rounded down to the second, so a time within that second needs no correction.
+	if ahead := c.Now().Sub(date); ahead < 0 || ahead > time.Second {
+		c.skew.Store(int64(date.Sub(c.clock.Now())))
+	}
 	return date
 }
 

@@ -24,6 +24,12 @@ type Error struct {
 	// RetryAfter is how long the service asked us to stay away, or 0.
 	RetryAfter time.Duration
 
+	// Foreign means that the reply came from something other than a search service, such as a gateway.
+	// Its status then says nothing about an indexer.
+	Foreign bool
+
+	// own means that the body is the service's own form of an error.
+	own   bool
 	text  string
 	cause error
 }
@@ -47,9 +53,30 @@ func StatusOf(err error) int {
 	return 0
 }
 
+// NotFound reports whether the service itself has said that the object does not exist. Any other 404
+// may come from a gateway, and proves nothing.
+func NotFound(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Status == http.StatusNotFound && failure.own
+}
+
+// Foreign reports whether something other than a search service answered.
+func Foreign(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Foreign
+}
+
+// RetryAfter is how long the service asked us to stay away with err, or zero.
+func RetryAfter(err error) time.Duration {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.RetryAfter
+	}
+	return 0
+}
+
 // failure describes a request that ended in a bad status, in cause, or in both.
 func (r reply) failure(cause error) *Error {
-	e := &Error{cause: cause}
+	e := &Error{cause: cause, Foreign: errors.Is(cause, errForeignReply)}
 	var answer, because string
 	if cause != nil {
 		because = web.Excerpt(cause.Error(), r.sent.secrets...)
@@ -60,7 +87,11 @@ func (r reply) failure(cause error) *Error {
 		e.Status, e.RetryAfter = r.Status, r.RetryAfter
 		e.RequestID = web.Excerpt(cmp.Or(r.Header.Get("Request-Id"), r.Header.Get("X-Ms-Request-Id")), r.sent.secrets...)
 		if !r.OK() {
-			e.Message = web.Excerpt(serviceMessage(r.Response), r.sent.secrets...)
+			message, own := serviceMessage(r.Response)
+			e.Message, e.own = web.Excerpt(message, r.sent.secrets...), own
+			if e.Foreign = !own && (len(r.Body) > 0 || r.Status == http.StatusNotFound); e.Foreign && r.Status == http.StatusNotFound {
+				because = errForeignReply.Error()
+			}
 			answer = join(": ", web.StatusLine(e.Status), strings.TrimSuffix(e.Message, "."))
 		}
 	}
@@ -72,19 +103,21 @@ func (r reply) failure(cause error) *Error {
 }
 
 // serviceMessage finds the explanation in an error's body. A web page or an empty body has none.
-func serviceMessage(resp *web.Response) string {
+// Own reports whether it is in the service's envelope, and about an object rather than an unknown path.
+func serviceMessage(resp *web.Response) (message string, own bool) {
 	var body struct {
 		Error   struct{ Message string }
 		Message string
 	}
 	if json.Unmarshal(resp.Body, &body) == nil {
-		return cmp.Or(body.Error.Message, body.Message)
+		own = body.Error.Message != "" && !strings.HasPrefix(body.Error.Message, "No HTTP resource")
+		return cmp.Or(body.Error.Message, body.Message), own
 	}
 	text := strings.TrimSpace(string(resp.Body))
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") && !strings.HasPrefix(text, "<") {
-		return text
+		return text, false
 	}
-	return ""
+	return "", false
 }
 
 // remedy names the likely cause of a refusal, which the service's own message seldom does.

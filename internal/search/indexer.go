@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -49,8 +50,24 @@ func (c *Client) Reset(ctx context.Context, name string) error { return c.post(c
 
 func (c *Client) post(ctx context.Context, verb, name string) error {
 	action := fmt.Sprintf("%s indexer %q", verb, name)
-	_, err := c.send(ctx, c.newRequest(action, http.MethodPost, indexerPath(name)+"/search."+verb))
+	r, err := c.send(ctx, c.newRequest(action, http.MethodPost, indexerPath(name)+"/search."+verb))
+	// The service answers 202 or 204, with no body. A gateway's 200 page is no sign that anything happened.
+	if err == nil && (r.Status == http.StatusOK || bytes.HasPrefix(bytes.TrimSpace(r.Body), []byte("<"))) {
+		return r.failure(errForeignReply)
+	}
 	return err
+}
+
+// IndexedDocuments counts the documents in the index that an indexer writes to. It takes two requests.
+func (c *Client) IndexedDocuments(ctx context.Context, name string) (int64, error) {
+	action := fmt.Sprintf("count the documents of indexer %q", name)
+	indexer, _, err := fetch[struct{ TargetIndexName string }](ctx, c, c.newRequest(action, http.MethodGet, indexerPath(name)))
+	if err != nil {
+		return 0, err
+	}
+	path := objectPath("indexes", indexer.TargetIndexName) + "/search.stats"
+	stats, _, err := fetch[struct{ DocumentCount int64 }](ctx, c, c.newRequest(action, http.MethodGet, path))
+	return stats.DocumentCount, err
 }
 
 // definition reads an indexer, and also returns the bytes that the service sent.

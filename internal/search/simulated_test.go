@@ -32,7 +32,7 @@ func TestAFullFleetOnTheSimulatedService(t *testing.T) {
 	equal(t, search.StatusOf(client.Run(ctx, "it's gone")), nil, http.StatusNotFound)
 	now.Advance(time.Minute)
 	status, err := client.Status(ctx, "t1")
-	equal(t, []bool{status.Entries[0].Succeeded(), status.Entries[1].IsReset()}, err, []bool{true, true})
+	equal(t, []bool{status.Entries[0].Succeeded(), status.Entries[1].IsFullReset()}, err, []bool{true, true})
 	for range 10 {
 		stats, err := client.Stats(ctx)
 		equal(t, stats.Budget.Remaining, err, 24*time.Hour-time.Minute)

@@ -39,6 +39,9 @@ func (c *Client) Stats(ctx context.Context) (Stats, error) {
 		return Stats{}, r.failure(c.noRuntime())
 	}
 	stats := Stats{Budget: body.IndexersRuntime.budget(r.at, body.Limits.MaxCumulativeIndexerRuntimeSeconds), Indexers: -1}
+	if stated := (budget.Figures{Quota: body.Limits.MaxCumulativeIndexerRuntimeSeconds}); stated.StatesQuota() && !stats.Budget.Limited {
+		return Stats{}, r.failure(errors.New("the service states a quota, but gives neither the used nor the remaining seconds"))
+	}
 	if count := body.Counters.IndexersCount.Usage; count != nil && *count >= 0 {
 		stats.Indexers = *count
 	}

@@ -1,21 +1,29 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"indexgate/internal/run"
+	"indexgate/internal/text"
 	"indexgate/internal/web"
 )
 
 // A history can hold thousands of document errors, and a scan holds thousands of histories.
 const (
-	errorsPerEntry    = 5
-	entriesWithErrors = 3
+	notesPerEntry    = 5
+	entriesWithNotes = 3
+	longestPart      = 200
 )
+
+var indexerStatuses = []string{"running", "error", "unknown"}
 
 // Status reads an indexer's history. An unknown name gives status 404. Messages are cut to one line,
 // and only the newest few entries that have document errors keep any.
@@ -25,7 +33,7 @@ func (c *Client) Status(ctx context.Context, name string) (run.Status, error) {
 	if err != nil {
 		return run.Status{}, err
 	}
-	if body.Status == "" && body.LastResult == nil && body.ExecutionHistory == nil {
+	if body.LastResult == nil && body.ExecutionHistory == nil && !slices.Contains(indexerStatuses, strings.ToLower(body.Status)) {
 		return run.Status{}, r.failure(errForeignReply)
 	}
 	status := run.Status{
@@ -49,6 +57,7 @@ type statusBody struct {
 
 type entryBody struct {
 	Status             string    `json:"status"`
+	StatusDetail       string    `json:"statusDetail"`
 	ErrorMessage       string    `json:"errorMessage"`
 	Mode               string    `json:"mode"`
 	StartTime          time.Time `json:"startTime"`
@@ -57,18 +66,22 @@ type entryBody struct {
 	ItemsFailed        int64     `json:"itemsFailed"`
 	FinalTrackingState string    `json:"finalTrackingState"`
 	// The decoder skips what does not fit an array.
-	Errors [errorsPerEntry]*documentErrorBody `json:"errors"`
+	Errors [notesPerEntry]*noteBody `json:"errors"`
+	// Every warning is counted, and only those that are kept are decoded.
+	Warnings []json.RawMessage `json:"warnings"`
 }
 
-type documentErrorBody struct {
+// noteBody is an error or a warning about one document.
+type noteBody struct {
 	Key          string `json:"key"`
 	ErrorMessage string `json:"errorMessage"`
+	Message      string `json:"message"`
+	Name         string `json:"name"`
+	StatusCode   int    `json:"statusCode"`
 	Details      string `json:"details"`
 }
 
 func (b *statusBody) entries(secrets []string) []run.Entry {
-	history := make([]run.Entry, len(b.ExecutionHistory))
-	withErrors := 0
 	// A failing indexer says the same thing fifty times; its entries share one copy.
 	excerpts := map[string]string{"": ""}
 	excerpt := func(text string) string {
@@ -77,45 +90,61 @@ func (b *statusBody) entries(secrets []string) []run.Entry {
 		}
 		return excerpts[text]
 	}
+	history, withNotes := make([]run.Entry, len(b.ExecutionHistory)), 0
 	for i := range history {
-		body := &b.ExecutionHistory[i]
-		history[i] = body.entry(excerpt)
-		if body.Errors[0] != nil && withErrors < entriesWithErrors {
-			history[i].Errors = body.documentErrors(excerpt)
-			withErrors++
+		history[i] = b.ExecutionHistory[i].entry(excerpt, withNotes < entriesWithNotes)
+		if len(history[i].Errors) > 0 || i == 0 && history[i].Warned > 0 {
+			withNotes++
 		}
 	}
 	if b.LastResult == nil {
 		return run.Merge(nil, history)
 	}
-	last := b.LastResult.entry(excerpt)
-	last.Errors = b.LastResult.documentErrors(excerpt)
-	return run.Merge(&last, history)
+	return run.Merge(new(b.LastResult.entry(excerpt, true)), history)
 }
 
-func (b *entryBody) entry(excerpt func(string) string) run.Entry {
-	return run.Entry{
+func (b *entryBody) entry(excerpt func(string) string, withNotes bool) run.Entry {
+	e := run.Entry{
 		Status:     b.Status,
+		Detail:     b.StatusDetail,
 		Message:    excerpt(b.ErrorMessage),
 		Mode:       b.Mode,
 		Start:      b.StartTime.UTC(),
 		End:        b.EndTime.UTC(),
 		Processed:  b.ItemsProcessed,
 		Failed:     b.ItemsFailed,
+		Warned:     int64(len(b.Warnings)),
 		FinalState: b.FinalTrackingState,
 	}
-}
-
-func (b *entryBody) documentErrors(excerpt func(string) string) []run.DocumentError {
-	var kept []run.DocumentError
-	for _, e := range b.Errors {
-		if e != nil {
-			message := e.ErrorMessage
-			if e.Details != "" {
-				message = join(". ", strings.TrimSuffix(message, "."), e.Details)
-			}
-			kept = append(kept, run.DocumentError{Key: excerpt(e.Key), Message: excerpt(message)})
+	if !withNotes {
+		return e
+	}
+	for _, note := range b.Errors {
+		if note != nil {
+			e.Errors = append(e.Errors, note.note(excerpt))
 		}
 	}
-	return kept
+	for _, raw := range b.Warnings[:min(len(b.Warnings), notesPerEntry)] {
+		var note noteBody
+		if json.Unmarshal(raw, &note) == nil {
+			e.Warnings = append(e.Warnings, note.note(excerpt))
+		}
+	}
+	return e
+}
+
+// note puts the parts in one message, since the cause is often only in the details and the skill only in
+// the name. Each part is cut short by itself, so that a long one does not push out another.
+func (b *noteBody) note(excerpt func(string) string) run.DocumentNote {
+	message, source := text.Clip(excerpt(cmp.Or(b.ErrorMessage, b.Message)), longestPart), text.Clip(excerpt(b.Name), longestPart)
+	if b.StatusCode > http.StatusBadRequest { // 400 stands for any fault of the document
+		source = join(", ", source, "status "+strconv.Itoa(b.StatusCode))
+	}
+	if source != "" {
+		message = join(" ", strings.TrimSuffix(message, "."), "("+source+")")
+	}
+	if b.Details != "" {
+		message = join(". ", strings.TrimSuffix(message, "."), text.Clip(excerpt(b.Details), 2*longestPart))
+	}
+	return run.DocumentNote{Key: text.Clip(excerpt(b.Key), longestPart), Message: message}
 }

@@ -22,7 +22,7 @@ func TestStatus(t *testing.T) {
 		{
 			Status: run.TransientFailure, Message: "Bad [redacted]", Mode: "indexingAllDocs",
 			Start: start.Add(-time.Hour), End: start.Add(-30 * time.Minute), Processed: 9, Failed: 2, FinalState: "200",
-			Errors: []run.DocumentError{{Key: "a", Message: "Too large. Over 1 MB."}, {Message: "No key."}},
+			Errors: []run.DocumentNote{{Key: "a", Message: "Too large. Over 1 MB."}, {Message: "No key."}},
 		},
 	})
 	if !got.Broken || got.Runtime.Used != time.Minute || got.Runtime.Remaining != 2*time.Minute {

@@ -18,7 +18,7 @@ var historical = []assumption[reading]{
 	{"history-order", "A history lists the newest entry first", everyEntry(noRuns, anyEntry, outOfOrder)},
 	{"history-statuses", "An entry's status is inProgress, success, transientFailure or reset", everyEntry(noRuns, anyEntry, unknownStatus)},
 	{"reset-entries", "A reset is an entry of its own, of no length",
-		everyEntry("no history holds a reset", func(_ reading, e run.Entry) bool { return e.IsReset() }, longReset)},
+		everyEntry("no history holds a reset", func(_ reading, e run.Entry) bool { return !e.IsRun() }, longReset)},
 	{"time-limit", "Under a quota, a run lasts 2 hours at most", everyEntry("no run under a quota has come near that", nearLimit, pastLimit)},
 	{"time-limit-wording", `A run that reaches that limit says "execution time quota"`,
 		everyEntry("no run under a quota has failed near that", func(r reading, e run.Entry) bool { return nearLimit(r, e) && !e.Succeeded() }, otherWording)},
@@ -27,7 +27,7 @@ var historical = []assumption[reading]{
 func anyEntry(reading, run.Entry) bool { return true }
 
 func nearLimit(r reading, e run.Entry) bool {
-	return r.before.Budget.Limited && e.Length() >= run.TimeLimit-slack
+	return r.before.Budget.Limited && e.Length() >= budget.SharedRunLimit-slack
 }
 
 func outOfOrder(s status, i int) string {
@@ -38,7 +38,7 @@ func outOfOrder(s status, i int) string {
 }
 
 func unknownStatus(s status, i int) string {
-	if e := s.Entries[i]; !e.Running() && !e.Succeeded() && !e.IsReset() && !strings.EqualFold(e.Status, run.TransientFailure) {
+	if e := s.Entries[i]; !e.Running() && !e.Succeeded() && e.IsRun() && !strings.EqualFold(e.Status, run.TransientFailure) {
 		return fmt.Sprintf("an entry shows %q, which indexgate takes for a failure", e.Status)
 	}
 	return ""
@@ -52,7 +52,7 @@ func longReset(s status, i int) string {
 }
 
 func pastLimit(s status, i int) string {
-	if length := s.Entries[i].Length(); length > run.TimeLimit+overrun {
+	if length := s.Entries[i].Length(); length > budget.SharedRunLimit+overrun {
 		return "a run lasted " + budget.Human(length)
 	}
 	return ""

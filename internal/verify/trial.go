@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"indexgate/internal/budget"
 	"indexgate/internal/clock"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
@@ -93,7 +94,7 @@ func (t Trial) look(ctx context.Context, o *observation, status run.Status) {
 	previous, _ := o.before.Latest()
 	found := false
 	for _, e := range status.Entries {
-		if !e.IsReset() && e.Start.After(previous.Start) {
+		if e.IsRun() && e.Start.After(previous.Start) {
 			o.entry, found = e, true
 		}
 	}
@@ -108,7 +109,7 @@ func (t Trial) look(ctx context.Context, o *observation, status run.Status) {
 		return
 	}
 	o.inFlight = status
-	if o.secondAt.IsZero() && run.Outstanding(t.Estimate, status.At.Sub(o.before.At)) >= safeMargin {
+	if o.secondAt.IsZero() && run.Outstanding(t.Estimate, status.At.Sub(o.before.At), budget.SharedRunLimit) >= safeMargin {
 		o.secondErr = t.Search.Run(ctx, t.Indexer)
 		o.secondAt = t.Search.Now()
 		if search.StatusOf(o.secondErr) != http.StatusConflict {

@@ -78,13 +78,22 @@ func (c *call) waitToRetry(ctx context.Context, resp *http.Response, failure err
 	return err == nil, err
 }
 
-// mayPass reports whether a failure is of a kind that time mends. A bad certificate, say, is not.
+// mayPass reports whether a failure is of a kind that may pass. A bad certificate, say, is not.
 func mayPass(ctx context.Context, resp *http.Response, failure error) bool {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](failure); untrusted {
 		return false
 	}
-	again, _ := retryablehttp.DefaultRetryPolicy(ctx, resp, failure)
-	return again || failure == nil && resp.StatusCode == http.StatusRequestTimeout
+	if failure == nil {
+		return ctx.Err() == nil && Retryable(resp.StatusCode)
+	}
+	again, _ := retryablehttp.DefaultRetryPolicy(ctx, nil, failure)
+	return again
+}
+
+// Retryable reports whether the same request may succeed later, after a reply with the given status.
+func Retryable(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }
 
 // backoff doubles with each failed try. Up to a quarter more keeps a scan's requests from returning together.

@@ -24,10 +24,10 @@ type decider struct {
 	gate  gate.Gate
 	meter *meter
 	// refused is the last verdict if it refused the same request. Deciding again is then cheaper.
-	refused *gate.Verdict
+	refused *gate.Assessment
 }
 
-func (d *decider) decide(ctx context.Context, request gate.Request) (verdict gate.Verdict, err error) {
+func (d *decider) decide(ctx context.Context, request gate.Request) (verdict gate.Assessment, err error) {
 	if d.refused == nil {
 		verdict, err = d.gate.Decide(ctx, request)
 	} else {
@@ -112,7 +112,7 @@ func (a *admission) request(jobs []*job) ([]*job, gate.Request) {
 
 // allow lets as many of the jobs start as the verdict has room for, and reports whether there was
 // room for any. Only the step's first decision is all or none.
-func allow(waiting []*job, v gate.Verdict) (allowed bool) {
+func allow(waiting []*job, v gate.Assessment) (allowed bool) {
 	claim := budget.Claim{Committed: v.Committed, Reserve: v.Reserve}
 	for i, j := range waiting {
 		claim.Estimated = v.Runs[i].Estimate

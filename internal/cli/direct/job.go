@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,8 @@ type job struct {
 	// next poll only, since the budget moves on.
 	needsBudget, allowed bool
 
-	lastRun  run.Entry
+	lastRun  run.Span
+	summary  run.Summary
 	cause    run.Cause // why lastRun ended
 	halfDone bool
 
@@ -78,9 +80,6 @@ func (f *follower) poll(ctx context.Context) error {
 	stop := f.step.Timer.Err(ctx)
 	for i, j := range due {
 		p := results[i]
-		if began := j.attempt.Began; p.Gone && !began.IsZero() { // its run is still charged, though no history shows it
-			j.lastRun = run.Entry{Start: began, End: f.gate.Search.Now()}
-		}
 		if !p.postDenied() {
 			j.attempt = p.Attempt
 		}
@@ -119,12 +118,11 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 		j.errs, j.failedPosts = progress.Errors{}, 0
 	}
 	step := out.Step
-	j.DocumentsProcessed, j.DocumentsFailed = j.attempt.Progress.Processed, j.attempt.Progress.Failed
+	j.summary = j.summary.Add(out.Step)
+	j.DocumentsProcessed, j.DocumentsFailed = j.summary.Processed, j.summary.Failed
 	j.RunSeconds += budget.Seconds(step.Entry.Length())
 	f.rows.KeepErrors(j.Row, step.Entry.Errors)
-	if step.Entry.Status != "" {
-		j.lastRun = step.Entry
-	}
+	j.lastRun = cmp.Or(out.Step.Ran, j.lastRun)
 	switch {
 	case step.Action == run.Done && step.Cause == run.Finished:
 		f.rows.EndFinished(j.Row)
@@ -136,7 +134,7 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 		f.pollLater(j, out.Status)
 	case step.Action == run.Continue:
 		j.cause, j.halfDone = step.Cause, j.halfDone || step.Cause != run.QuotaRefused
-		f.rows.Update(j.Row, progress.Endings[step.Cause])
+		f.rows.Update(j.Row, step.Cause.Describe())
 		f.admission.add(j)
 	default:
 		f.admission.add(j)
@@ -177,7 +175,7 @@ func (f *follower) abandon(j *job, why error) {
 	case j.attempt.Phase == run.Resetting || j.attempt.Phase == run.WasReset:
 		why = fmt.Errorf("%w; it may have been reset, and then its next run is a full pass", why)
 	case j.attempt.Doubted():
-		why = fmt.Errorf("%w; %s", why, progress.Endings[run.InDoubt])
+		why = fmt.Errorf("%w; %s", why, run.InDoubt.Describe())
 	case j.needsBudget && f.admission.errs.Last != nil:
 		errs = f.admission.errs
 	case j.needsBudget && f.admission.decider.refused != nil && timedOut:

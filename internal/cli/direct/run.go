@@ -2,7 +2,6 @@
 package direct
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -79,14 +78,7 @@ func (f *follower) follow(ctx context.Context) error {
 func (f *follower) ownRuns() budget.OwnRuns {
 	own := budget.OwnRuns{At: f.gate.Search.Now()}
 	for _, j := range f.jobs {
-		if own.At.Sub(j.lastRun.Ended()) < budget.MaxLag {
-			own.Recent += j.lastRun.Length()
-		}
-		if a := j.attempt; a.InFlight() {
-			a.Began = cmp.Or(a.Began, a.Mark.At) // one that does not show yet may have begun at once
-			own.Recent += a.Elapsed(own.At)
-			own.InFlight++
-		}
+		j.attempt.CountOwn(&own, j.lastRun, f.meter.watch().Last.RunLimit())
 	}
 	return own
 }

@@ -21,14 +21,6 @@ const (
 	errorsInAll = 100
 )
 
-// Endings says why a run left work undone.
-var Endings = map[run.Cause]string{
-	run.HitTimeLimit: "its run reached the time limit with work left",
-	run.QuotaStopped: "the daily quota stopped its run",
-	run.QuotaRefused: "the daily quota refused its run",
-	run.InDoubt:      "its run shows success, but the daily quota may have stopped it",
-}
-
 // Rows keeps the indexers' rows of the result up to date in the mode run, and logs each change.
 type Rows struct {
 	step     Step
@@ -75,7 +67,7 @@ func (r *Rows) EndOverBudget(x *result.Row, cause run.Cause, halfDone bool) {
 	}
 	switch cause {
 	case run.QuotaRefused, run.QuotaStopped, run.InDoubt:
-		why = Endings[cause]
+		why = cause.Describe()
 	case run.HitTimeLimit:
 		why = "its run reached the time limit, and the budget does not allow another"
 	}
@@ -100,7 +92,7 @@ func (r *Rows) EndEarly(x *result.Row, running bool, err error) {
 }
 
 // KeepErrors adds a run's first document errors to its indexer's row.
-func (r *Rows) KeepErrors(x *result.Row, found []run.DocumentError) {
+func (r *Rows) KeepErrors(x *result.Row, found []run.DocumentNote) {
 	if len(found) == 0 {
 		return
 	}
@@ -109,7 +101,7 @@ func (r *Rows) KeepErrors(x *result.Row, found []run.DocumentError) {
 		room -= len(other.Errors)
 	}
 	for _, e := range found[:min(len(found), room, errorsEach-len(x.Errors))] {
-		x.Errors = append(x.Errors, run.DocumentError{Key: r.clean(e.Key, longestError), Message: r.clean(e.Message, longestError)})
+		x.Errors = append(x.Errors, run.DocumentNote{Key: r.clean(e.Key, longestError), Message: r.clean(e.Message, longestError)})
 	}
 }
 

@@ -58,7 +58,7 @@ func (w *BudgetWait) Next(s Step, d api.Decision) (time.Time, bool) {
 	case d.NeedsRefill:
 		pause = min(run.Pause(w.decisions, w.length), UntilEdgeReading(until))
 	default:
-		pause = min(run.Pause(w.decisions, run.Bound(view.Duration(d.CommittedSeconds))), UntilEdgeReading(until))
+		pause = min(run.Pause(w.decisions, run.Bound(view.Duration(d.CommittedSeconds), budget.SharedRunLimit)), UntilEdgeReading(until))
 	}
 	if now := s.Timer.Now(); now.Sub(w.loggedAt) >= waitLogEvery {
 		w.loggedAt, d.RefillsAt = now, w.refill

@@ -56,15 +56,15 @@ type Result struct {
 
 // Row is one indexer's part of the result.
 type Row struct {
-	Name               string              `json:"name"`
-	Outcome            Outcome             `json:"outcome,omitempty"`
-	Why                string              `json:"why,omitempty"`
-	EstimatedSeconds   int64               `json:"estimated-seconds"`
-	RunSeconds         int64               `json:"run-seconds,omitempty"`
-	DocumentsProcessed int64               `json:"documents-processed"`
-	DocumentsFailed    int64               `json:"documents-failed"`
-	Errors             []run.DocumentError `json:"errors,omitempty"`
-	Trigger            string              `json:"trigger,omitempty"`
+	Name               string             `json:"name"`
+	Outcome            Outcome            `json:"outcome,omitempty"`
+	Why                string             `json:"why,omitempty"`
+	EstimatedSeconds   int64              `json:"estimated-seconds"`
+	RunSeconds         int64              `json:"run-seconds,omitempty"`
+	DocumentsProcessed int64              `json:"documents-processed"`
+	DocumentsFailed    int64              `json:"documents-failed"`
+	Errors             []run.DocumentNote `json:"errors,omitempty"`
+	Trigger            string             `json:"trigger,omitempty"`
 }
 
 // Done reports whether the indexer has its outcome.

@@ -21,16 +21,16 @@ type mutant struct {
 
 var mutants = []mutant{
 	{"a write that failed is taken for done", "store/collection.go", "if writeErr == nil {", "if !errors.Is(writeErr, ErrConflict) {", neverLost},
-	{"a run that began too early counts", "run/next.go", "early := !e.Start.IsZero() &&", "early := false &&", beganAfter},
+	{"a run that began too early counts", "run/next.go", "(!a.Mark.predates(e, tolerance) || clocksDisagree)", "(tolerance < 1 || clocksDisagree)", beganAfter},
 	{"a stopped run that shows success is believed", "run/cause.go", "w.Lockout.Covers(e.Ended()) ||", "!e.Succeeded() && w.Lockout.Covers(e.Ended()) ||", beganAfter},
-	{"a figure above zero is believed", "run/doubt.go", "!doubt.Covers(e.Ended())", "true", beganAfter},
-	{"the time limit ends the attempt", "run/next.go", "maxRuns = 50", "maxRuns = 1", runsAgain},
+	{"a figure above zero is believed", "run/doubt.go", "evidence == budget.HadBudget ||", "true ||", beganAfter},
+	{"the time limit ends the attempt", "run/progress.go", "maxRuns = 50", "maxRuns = 1", runsAgain},
 	{"midnight is taken for the refill", "budget/budget.go", "remaining := FromSeconds(*f.Remaining)",
 		"remaining := FromSeconds(*f.Remaining); if at.Hour() == 0 { remaining = max(remaining, 6*time.Hour) }", confirmedFirst},
-	{"a reset is resent whatever the history shows", "run/next.go", "case slices.ContainsFunc(newer, Entry.IsReset):", "case false:", oneFullPass},
+	{"a reset is resent whatever the history shows", "run/next.go", "e.IsFullReset() && !a.missedByMark(e)", "false", oneFullPass},
 	{"a repeated delivery is a new request", "queue/submit.go", "hashKey(o.Key)", "hashKey(o.Key + now.String())", oneFullPass},
 	{"Azure's text is passed on with the key in it", "web/text.go", "len(secret) >= shortestSecret", "false", noSecret},
-	{"a run in sight is not waited for", "run/next.go", "a.Phase, a.Began = Running, e.Start", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
+	{"a run in sight is not waited for", "run/next.go", "a.Figure = a.compareFigure(v.Status, e)", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
 }
 
 func TestEachBrokenPromiseIsCaught(t *testing.T) {

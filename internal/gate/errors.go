@@ -1,0 +1,22 @@
+package gate
+
+import (
+	"errors"
+	"net/http"
+
+	"indexgate/internal/search"
+	"indexgate/internal/web"
+)
+
+// Denied reports whether err is a failure to sign in, a 401 or a 403: one that concerns the whole
+// service, and that trying again will not fix.
+func Denied(err error) bool {
+	status := search.StatusOf(err)
+	return status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, search.ErrSignIn)
+}
+
+// Rejected reports whether the service itself has turned down one request, and would do so again.
+func Rejected(err error) bool {
+	status := search.StatusOf(err)
+	return status >= http.StatusBadRequest && !web.Retryable(status) && !search.Foreign(err) && !Denied(err)
+}

@@ -1,0 +1,54 @@
+package run
+
+import (
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"time"
+)
+
+// maxRuns bounds an attempt, because a tracking state can change without progress.
+const maxRuns = 50
+
+// Progress is what an attempt carries from one run to the next.
+type Progress struct {
+	// Cuts counts the runs that reached the time limit, and State is the Position of the last one.
+	Cuts  int    `json:"cuts,omitempty"`
+	State uint64 `json:"state,omitempty,string"`
+	// PassedOver counts the runs that came instead of ours and did not count.
+	PassedOver int `json:"passedOver,omitempty"`
+	// ConflictSince is when the service began to answer that a run is in progress, and to show none.
+	ConflictSince time.Time `json:"conflictSince,omitzero"`
+}
+
+// cut records a run that reached the time limit, and says why if there is no use in another.
+func (p *Progress) cut(e Entry) string {
+	stuck := p.Cuts > 0 && p.State == e.Position()
+	p.Cuts, p.State = p.Cuts+1, e.Position()
+	switch {
+	case stuck:
+		return "two runs reached the time limit with no progress between them; turn on change tracking for the data source, or split it"
+	case p.Cuts >= maxRuns:
+		return fmt.Sprintf("%d runs reached the time limit and the indexer has still not finished; check that it makes progress, or split its source", maxRuns)
+	}
+	return ""
+}
+
+var (
+	enumerationTime = regexp.MustCompile(`(?i)"\w*enumeration\w*time"\s*:\s*"[^"]*"`)
+	timestamp       = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
+)
+
+// Position is a hash of how far through its source a run came. A tracking state also holds the times of
+// the runs themselves, which move whether or not there was progress, so those are left out.
+func (e Entry) Position() uint64 {
+	state := timestamp.ReplaceAllStringFunc(enumerationTime.ReplaceAllString(e.FinalState, ""), func(text string) string {
+		if t, err := time.Parse(time.RFC3339, text); err == nil && t.After(e.Start.Add(-stopsWithin)) {
+			return ""
+		}
+		return text
+	})
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(state)) // A hash accepts any write.
+	return hash.Sum64()
+}
