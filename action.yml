@@ -39,6 +39,9 @@ inputs:
   wait-for-completion:
     description: "Follow each run to its end. With false, only until the service accepts it."
     default: "true"
+  settle:
+    description: "In run, start nothing until this long after the step began, so that Azure does not process the newest documents twice. 0 turns it off."
+    default: "30s"
   timeout:
     description: "The longest that the whole step may take."
     default: "3h"
@@ -54,9 +57,11 @@ inputs:
   rules:
     description: "A rules file. In plan, removed schedules are saved in it and restored from it."
   function-url:
-    description: "Go through this indexgate function, with no Azure credentials."
+    description: "Go through this indexgate function, with no Azure credentials. Default in check and run: INDEXGATE_URL, which none overrides."
   function-token:
     description: "The function's token. Default: INDEXGATE_TOKEN."
+  idempotency-key:
+    description: "Through the function, a reset happens once for each key, however often the job is run. Default: one made from the GitHub run."
 
 outputs:
   allowed:
@@ -81,6 +86,8 @@ outputs:
     description: "In run, the total over all the indexers."
   result:
     description: "JSON with these outputs by name, a message, and indexers."
+  result-file:
+    description: "The path of a file that holds result, which can be too large to pass through env."
 
 runs:
   using: node24

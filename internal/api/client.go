@@ -180,7 +180,7 @@ func (c *Client) exchange(ctx context.Context, call call) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case !response.OK():
-		return nil, c.refusal(response)
+		return nil, &ReplyError{Status: response.Status, RetryAfter: response.RetryAfter, Err: c.refusal(response)}
 	}
 	return response.Body, nil
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"indexgate/internal/web"
 )
@@ -20,6 +21,16 @@ type Problem struct { //nolint:errname // The RFC's name.
 }
 
 func (p *Problem) Error() string { return cmp.Or(p.Detail, web.StatusLine(p.Status)) }
+
+// ReplyError is any error reply, from the function or from a proxy in front of it. It wraps the Problem, if there is one.
+type ReplyError struct {
+	Status     int
+	RetryAfter time.Duration
+	Err        error
+}
+
+func (e *ReplyError) Error() string { return e.Err.Error() }
+func (e *ReplyError) Unwrap() error { return e.Err }
 
 // StatusOf returns the HTTP status with which the function refused, or 0 if err is no refusal of its.
 func StatusOf(err error) int {

@@ -43,12 +43,19 @@ func connect(sys System, s *invocation) error {
 
 func connectFunction(sys System, s *invocation, config web.Config) error {
 	token := cmp.Or(s.in.functionToken, strings.TrimSpace(sys.Getenv("INDEXGATE_TOKEN")))
-	if !api.IsToken(token) {
+	switch {
+	case token == "" && s.in.urlFromEnvironment:
+		return result.BadInput("function-token", "INDEXGATE_URL is set, so the function's token is needed too, here or in INDEXGATE_TOKEN; "+
+			"in check and run, set function-url to none to go to Azure directly")
+	case !api.IsToken(token):
 		return result.BadInput("function-token", "give one of the function's tokens, with no comma or space, here or in INDEXGATE_TOKEN")
 	}
 	var err error
 	if s.function, err = api.NewClient(s.in.functionURL, token, config); err != nil {
 		return result.BadInput("function-url", "%w", err)
+	}
+	if s.in.urlFromEnvironment && (s.in.mode == modeCheck || s.in.mode == modeRun) {
+		s.Log.Logf("Going through the function, because INDEXGATE_URL is set.")
 	}
 	if s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {
 		s.Log.Warn("The function reaches its own search service, so endpoint, api-version and the Azure credentials are not used.")

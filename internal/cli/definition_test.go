@@ -43,7 +43,7 @@ func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 		t.Errorf("the inputs of action.yml (-want +got):\n%s", diff)
 	}
 	var outputs []string
-	for _, o := range result.New().Outputs("") {
+	for _, o := range result.New().Outputs("", "") {
 		outputs, rows = append(outputs, o.Name), append(rows, "\n| `"+o.Name+"` |")
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(outputs)), slices.Sorted(maps.Keys(action.Outputs))); diff != "" {

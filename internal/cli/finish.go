@@ -36,7 +36,11 @@ func finish(s *invocation, err error, jsonTo io.Writer) int {
 	encoded, err := json.Marshal(s.reply)
 	reply := s.Log.Redact(string(encoded))
 	_, _ = fmt.Fprintln(jsonTo, reply)
-	if err = errors.Join(err, s.runner.SetOutputs(s.Result.Outputs(reply))); err != nil {
+	file, fileErr := s.runner.WriteTempFile("indexgate-*.json", reply+"\n")
+	if fileErr != nil {
+		s.Log.Warn(fileErr.Error())
+	}
+	if err = errors.Join(err, s.runner.SetOutputs(s.Result.Outputs(reply, file))); err != nil {
 		s.Log.Error(err.Error())
 		return max(code, result.ExitError)
 	}

@@ -49,13 +49,15 @@ type commandLine struct {
 	OnLow             string   `group:"Inputs" default:"fail" help:"When the budget is low: fail, continue, wait, or queue with the function."`
 	Reset             toggle   `group:"Inputs" default:"false" help:"Reset before the run. In check it only prices a full pass."`
 	WaitForCompletion toggle   `group:"Inputs" default:"true" help:"Follow each run to its end. With false, only until the service accepts it."`
+	Settle            string   `group:"Inputs" default:"30s" help:"In run, start nothing until this long after the step began, so that Azure does not process the newest documents twice. 0 turns it off."`
 	Timeout           string   `group:"Inputs" default:"3h" help:"The longest that the whole step may take."`
 	Apply             toggle   `group:"Inputs" default:"false" help:"In plan, write the schedules."`
 	Unschedule        toggle   `group:"Inputs" default:"false" help:"In plan, plan to remove the schedules."`
 	Restore           toggle   `group:"Inputs" default:"false" help:"In plan, plan to put back the schedules that are saved in the rules file."`
 	Rules             string   `group:"Inputs" placeholder:"FILE" help:"A rules file. In plan, removed schedules are saved in it and restored from it."`
-	FunctionURL       string   `group:"Inputs" name:"function-url" placeholder:"URL" help:"Go through this indexgate function, with no Azure credentials."`
+	FunctionURL       string   `group:"Inputs" name:"function-url" placeholder:"URL" help:"Go through this indexgate function, with no Azure credentials. Default in check and run: INDEXGATE_URL, which none overrides."`
 	FunctionToken     string   `group:"Inputs" placeholder:"TOKEN" help:"The function's token. Default: INDEXGATE_TOKEN."`
+	IdempotencyKey    string   `group:"Inputs" placeholder:"KEY" help:"Through the function, a reset happens once for each key, however often the job is run. Default: one made from the GitHub run."`
 
 	JSON    bool `name:"json" help:"Print the result alone on standard output, as JSON."`
 	Version bool `help:"Print the version."`
@@ -112,7 +114,10 @@ func (c *commandLine) printUsage() error { return c.parsed.PrintUsage(false) }
 
 // secrets returns every secret that the user may have given, whether or not it will be used.
 func (c *commandLine) secrets(getenv func(string) string) []string {
-	return []string{c.APIKey, c.FunctionToken, getenv("AZURE_SEARCH_API_KEY"), getenv("AZURE_CLIENT_SECRET"), getenv("INDEXGATE_TOKEN")}
+	return []string{
+		c.APIKey, c.FunctionToken,
+		getenv("AZURE_SEARCH_API_KEY"), getenv("AZURE_CLIENT_SECRET"), getenv("INDEXGATE_TOKEN"), getenv("INDEXGATE_READ_TOKEN"),
+	}
 }
 
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }

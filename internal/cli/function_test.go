@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -20,7 +21,7 @@ const (
 	functionToken = "function-token-0123456789abcdef0123456789"
 )
 
-// hosted is a rig whose steps reach only the real function, which ticks each minute.
+// hosted is a rig whose steps go through the real function, which ticks each minute.
 type hosted struct {
 	*rig
 	handler http.Handler
@@ -66,6 +67,9 @@ func host(t *testing.T, config searchsim.Config, settings map[string]string, tes
 }
 
 func (h *hosted) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !strings.HasPrefix(request.URL.String(), functionURL) {
+		return h.sim.RoundTrip(request)
+	}
 	if request.URL.Path == h.hangsOn {
 		<-request.Context().Done()
 	}
@@ -234,18 +238,23 @@ func TestRunningAJobAgain(t *testing.T) {
 
 func TestTroubleWithTheFunction(t *testing.T) {
 	for name, c := range map[string]struct {
-		lastBad, code int
-		want          string
-	}{"that passes": {12, 0, "outcome=succeeded"}, "that persists": {1000, 1, "outcome=failed"}} {
+		status, lastBad, code int
+		want                  string
+		most                  time.Duration
+	}{
+		"that passes":             {502, 12, 0, "outcome=succeeded", 14 * time.Minute},
+		"that lasts half an hour": {502, 120, 0, "outcome=succeeded", 40 * time.Minute},
+		"a fault that persists":   {500, 1000, 1, "outcome=failed", 14 * time.Minute},
+	} {
 		t.Run(name, func(t *testing.T) {
 			host(t, searchsim.Config{}, nil, func(h *hosted) {
 				h.spoil = func(path string, nth int) int {
 					if path == "/triggers/find" && nth <= c.lastBad {
-						return http.StatusBadGateway
+						return c.status
 					}
 					return 0
 				}
-				h.run(nil).want(c.code, c.want).says("HTTP 502").within(14 * time.Minute)
+				h.run(nil).want(c.code, c.want).says(fmt.Sprint("HTTP ", c.status)).within(c.most)
 			})
 		})
 	}

@@ -28,6 +28,9 @@ const (
 	modeVerify mode = "verify" // likewise
 )
 
+// readsService reports whether the mode always works on the service itself.
+func (m mode) readsService() bool { return m == modeReport || m == modePlan || m == modeVerify }
+
 // inputs is what the user asked for, checked.
 type inputs struct {
 	mode mode
@@ -37,9 +40,11 @@ type inputs struct {
 	apply, unschedule, restore bool
 	rulesFile                  string
 
-	endpoint, clientID, tenantID, apiVersion string
-	apiKey                                   search.Key
-	functionURL, functionToken               string
+	endpoint, clientID, tenantID, apiVersion   string
+	apiKey                                     search.Key
+	functionURL, functionToken, idempotencyKey string
+	// urlFromEnvironment means that functionURL is the value of INDEXGATE_URL.
+	urlFromEnvironment bool
 }
 
 // inputs checks the values. Its error is the first that is wrong; the mode is set even then, if it is one.
@@ -47,7 +52,7 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	var r reader
 	in := inputs{
 		endpoint: strings.TrimSpace(c.Endpoint), clientID: c.ClientID, tenantID: c.TenantID, apiVersion: c.APIVersion,
-		apiKey: search.Key(c.APIKey), functionURL: strings.TrimSpace(c.FunctionURL), functionToken: strings.TrimSpace(c.FunctionToken),
+		apiKey: search.Key(c.APIKey), functionToken: strings.TrimSpace(c.FunctionToken), idempotencyKey: strings.TrimSpace(c.IdempotencyKey),
 	}
 	arguments := in.readCommand(&r, c)
 	var err error
@@ -68,17 +73,34 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	in.Request.Reset = r.toggle("reset", c.Reset)
 	in.WaitForCompletion = r.toggle("wait-for-completion", c.WaitForCompletion)
 	in.timeout = r.length("timeout", c.Timeout)
+	settle, err := budget.ParseDuration(c.Settle)
+	r.note("settle", err)
+	if in.Request.Priority != budget.Urgent {
+		in.Settle = min(settle, in.timeout/10)
+	}
 	in.apply, in.unschedule = r.toggle("apply", c.Apply), r.toggle("unschedule", c.Unschedule)
 	in.restore, in.rulesFile = r.toggle("restore", c.Restore), strings.TrimSpace(c.Rules)
-	if in.mode == modeQueue {
-		in.functionURL = cmp.Or(in.functionURL, strings.TrimSpace(getenv("INDEXGATE_URL")))
-	}
+	in.chooseFunction(&r, strings.TrimSpace(c.FunctionURL), strings.TrimSpace(getenv("INDEXGATE_URL")))
 	in.ViaFunction = in.functionURL != ""
 	in.HandsOver = in.ViaFunction && in.mode == modeRun
-	if r.err != nil {
-		return in, r.err
+	return in, cmp.Or(r.err, in.conflict())
+}
+
+// chooseFunction sets functionURL from the input, or else from the environment. A run never goes
+// round an exported function unless the input says so, because its queue may be paused.
+func (in *inputs) chooseFunction(r *reader, given, exported string) {
+	switch {
+	case fold(given) == "none":
+	case given != "":
+		in.functionURL = given
+	case exported == "" || in.mode.readsService():
+	case in.endpoint != "" && in.mode == modeCheck: // it starts nothing, so it may ask the service that is named
+	case in.endpoint != "" && in.mode == modeRun:
+		r.note("endpoint", errors.New("INDEXGATE_URL is set too, and that function may serve another service: "+
+			"leave endpoint out to go through the function, or set function-url to none to go round it and its queue"))
+	default:
+		in.functionURL, in.urlFromEnvironment = exported, true
 	}
-	return in, in.conflict()
 }
 
 // readCommand sets the mode and the verb, and returns the indexers that follow them.
@@ -119,7 +141,7 @@ func (in *inputs) conflict() error {
 		return result.BadInput("rules", "restore needs the rules file in which unschedule saved the schedules")
 	case in.rulesFile != "" && in.mode != modePlan:
 		return result.BadInput("rules", "it is for the mode plan, and this is %s", in.mode)
-	case in.OnLow == progress.Wait && (in.mode == modeReport || in.mode == modePlan || in.mode == modeVerify):
+	case in.OnLow == progress.Wait && in.mode.readsService():
 		return result.BadInput("on-low", "wait is for the modes check and run; in %s use fail or continue", in.mode)
 	case in.Request.Reset && in.mode != modeCheck && in.mode != modeRun:
 		return result.BadInput("reset", "it is for the modes check and run, and this is %s", in.mode)
@@ -129,9 +151,11 @@ func (in *inputs) conflict() error {
 		return result.BadInput("on-low", "queue is for the mode run, since %s starts nothing; use fail, continue or wait", in.mode)
 	case !viaFunction && in.mode == modeQueue:
 		return result.BadInput("function-url", "queue needs the function's URL: give --function-url, or set INDEXGATE_URL")
+	case !viaFunction && in.idempotencyKey != "" && in.Request.Reset && in.mode == modeRun:
+		return result.BadInput("idempotency-key", "only the function can remember a reset, so it needs function-url")
 	case !viaFunction && in.functionToken != "":
 		return result.BadInput("function-url", "it is empty, although function-token is set: give both or neither")
-	case viaFunction && (in.mode == modeReport || in.mode == modePlan || in.mode == modeVerify):
+	case viaFunction && in.mode.readsService():
 		return result.BadInput("function-url", "%s reads the search service itself: give endpoint and a way to sign in instead", in.mode)
 	case viaFunction && in.mode == modeRun && in.Request.Reserve != budget.DefaultReserve:
 		return result.BadInput("min-remaining", "the function keeps its own reserve: leave it out, or use priority urgent to spend the reserve")

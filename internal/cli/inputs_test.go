@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ func TestBadInputNamesItselfAndTheAcceptedForms(t *testing.T) {
 		{"estimate", "-5m", "estimate: \"-5m\" is not understood: use 2h"},
 		{"daily-cap", "0", "daily-cap: zero"},
 		{"timeout", "soon", "timeout: "},
+		{"settle", "30", "settle: \"30\" has no unit"},
+		{"restore", "true", "restore: it is for the mode plan"},
 		{"priority", "high", "priority: \"high\" is not a priority: use urgent, normal or bulk"},
 		{"on-low", "skip", "use fail, continue, wait or queue"},
 		{"on-low", "queue", "on-low: queue needs function-url"},
@@ -72,8 +75,11 @@ func TestJSONStandsAloneOnEveryPath(t *testing.T) {
 			if err := json.Unmarshal([]byte(e.stdout), &result); err != nil || e.stderr == "" || strings.TrimSpace(e.stdout) != e.outputs["result"] {
 				r.Errorf("%s: %v\n%s", c.line, err, e.stdout)
 			}
+			if file, err := os.ReadFile(e.outputs["result-file"]); string(file) != e.stdout {
+				r.Errorf("%s: result-file holds %q: %v", c.line, file, err)
+			}
 			for name, value := range e.outputs {
-				if got := strings.Trim(string(result[name]), `"`); name != "result" && value != "" && got != value {
+				if got := strings.Trim(string(result[name]), `"`); !strings.HasPrefix(name, "result") && value != "" && got != value {
 					r.Errorf("%s: %s is %s in the result, and %s as an output", c.line, name, got, value)
 				}
 			}

@@ -83,6 +83,17 @@ func (r *rig) add(name string, usual time.Duration) {
 // leave spends the budget down to the given runtime.
 func (r *rig) leave(remaining time.Duration) { r.sim.Spend(r.sim.Remaining() - remaining) }
 
+// failFor answers the requests of the fault's kind, or all if it has none, with that fault for a while.
+func (r *rig) failFor(d time.Duration, fault searchsim.Fault) {
+	until := time.Now().Add(d)
+	r.sim.Intercept(func(request searchsim.Request) *searchsim.Fault {
+		if time.Now().Before(until) && (fault.Kind == "" || request.Kind == fault.Kind) {
+			return &fault
+		}
+		return nil
+	})
+}
+
 func (r *rig) untilRefill() time.Duration {
 	return time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour))
 }
@@ -137,6 +148,7 @@ func (r *rig) shell(args ...string) ended { return r.invoke(maps.Clone(r.env), a
 func (r *rig) invoke(env map[string]string, args ...string) ended {
 	dir := r.TempDir()
 	env["GITHUB_OUTPUT"], env["GITHUB_STEP_SUMMARY"] = filepath.Join(dir, "output"), filepath.Join(dir, "summary")
+	env["RUNNER_TEMP"] = dir
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	if r.cancelAfter > 0 {

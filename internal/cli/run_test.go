@@ -135,9 +135,9 @@ func TestErrorsWhileFollowing(t *testing.T) {
 		most  time.Duration
 		says  string
 	}{
-		"that pass":                   {searchsim.Fault{Kind: status, Skip: 4, Times: 20, Status: 503}, 0, 12 * time.Minute, "looking again"},
+		"that pass":                   {searchsim.Fault{Kind: status, Skip: 4, Times: 20, Status: 503}, 0, 12 * time.Minute, "trying again"},
 		"that persist":                {searchsim.Fault{Kind: status, Skip: 4, Times: -1, Status: 500, Body: boom}, 1, 7 * time.Minute, "HTTP 500 Internal Server Error: Boom (request id"},
-		"in the last budget reading":  {searchsim.Fault{Kind: searchsim.KindStats, Skip: 1, Times: 6, Status: 500}, 0, 12 * time.Minute, "looking again"},
+		"in the last budget reading":  {searchsim.Fault{Kind: searchsim.KindStats, Skip: 1, Times: 6, Status: 500}, 0, 12 * time.Minute, "trying again"},
 		"a key that was rotated":      {searchsim.Fault{Kind: status, Skip: 4, Status: 403}, 1, time.Minute, "its run goes on"},
 		"a POST that always fails":    {searchsim.Fault{Kind: post, Times: -1, Status: 500, Body: boom}, 1, 2 * time.Minute, "Boom (request id"},
 		"a POST that is refused":      {searchsim.Fault{Kind: post, Status: 400, Body: boom}, 1, time.Second, "Boom"},
@@ -165,11 +165,45 @@ func TestADeniedPostIsKnownToHaveDoneNothing(t *testing.T) {
 	}
 }
 
+func TestThrottlingIsOutlivedUntilTheTimeout(t *testing.T) {
+	for _, kind := range []searchsim.Kind{searchsim.KindStats, searchsim.KindStatus, searchsim.KindReset, searchsim.KindRun} {
+		for _, fault := range []searchsim.Fault{{Status: 429}, {Status: 429, RetryAfter: "10"}, {Status: 503, RetryAfter: "10"}} {
+			t.Run(fmt.Sprint(kind, "/", fault.Status, "/", fault.RetryAfter), func(t *testing.T) {
+				simulate(t, searchsim.Config{}, func(r *rig) {
+					fault.Kind = kind
+					r.failFor(18*time.Minute, fault)
+					inputs := with{"timeout": "10m", "reset": "true", "estimate": "10m", "wait-for-completion": "false"}
+					if e := r.run(inputs).want(1).says("timeout ran out", fmt.Sprint("HTTP ", fault.Status)); e.took < 9*time.Minute+50*time.Second {
+						r.Errorf("it gave up after %s", e.took)
+					}
+					r.run(inputs).want(0, "outcome=started")
+					time.Sleep(time.Hour)
+					r.wantRuns("docs", 1)
+				})
+			})
+		}
+	}
+}
+
+func TestAnOutageAfterTheFirstDecisionIsOutlived(t *testing.T) {
+	for name, fault := range map[string]searchsim.Fault{"503": {Status: 503}, "502": {Status: 502}, "no reply": {Drop: true}} {
+		for _, after := range []time.Duration{29 * time.Second, 2 * time.Minute} {
+			t.Run(fmt.Sprint(name, " after ", after), func(t *testing.T) {
+				simulate(t, searchsim.Config{}, func(r *rig) {
+					time.AfterFunc(after, func() { r.failFor(40*time.Minute, fault) })
+					r.run(nil).want(0, "outcome=succeeded")
+					r.wantRuns("docs", 1)
+				})
+			})
+		}
+	}
+}
+
 func TestRetryAfterOnAPostIsObeyed(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Status: 429, RetryAfter: "600"})
 		began := time.Now()
-		r.run(nil).want(0, "outcome=succeeded").says("looking again in 10 min")
+		r.run(nil).want(0, "outcome=succeeded").says("trying again in 10 min")
 		if waited := r.sim.RunsOf("docs")[0].Requested.Sub(began); waited < 10*time.Minute {
 			r.Errorf("asked again after %s", waited)
 		}

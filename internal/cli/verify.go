@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
 	"indexgate/internal/names"
@@ -27,7 +28,11 @@ func verifyMode(ctx context.Context, s *invocation) error {
 	if len(patterns) > 1 || slices.ContainsFunc(patterns, names.IsGlob) {
 		return result.BadInput("indexers", "verify runs the indexer that you name, so give one name and no glob, or none to only read")
 	}
-	checks, err := verify.ReadOnly(ctx, s.gate)
+	var checks []verify.Check
+	err := s.Retry(ctx, progress.Throttled, func() (err error) {
+		checks, err = verify.ReadOnly(ctx, s.gate)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"indexgate/internal/web"
@@ -70,6 +71,20 @@ func (r Runner) AddSummary(markdown string) error {
 		markdown = markdown[:strings.LastIndexByte(markdown[:maxSummary], '\n')+1] + "\nThe rest does not fit here: see the log.\n"
 	}
 	return r.appendTo("GITHUB_STEP_SUMMARY", markdown)
+}
+
+// WriteTempFile writes a file that the job's later steps can read, and returns its path. Outside a
+// workflow it writes nothing.
+func (r Runner) WriteTempFile(pattern, content string) (string, error) {
+	dir := r.getenv("RUNNER_TEMP")
+	if dir == "" {
+		return "", nil
+	}
+	path := filepath.Join(dir, strings.Replace(pattern, "*", rand.Text(), 1))
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil { //nolint:gosec // A step in a container may be another user.
+		return "", fmt.Errorf("write a file in RUNNER_TEMP: %w", err)
+	}
+	return path, nil
 }
 
 func (r Runner) appendTo(variable, content string) error {

@@ -16,13 +16,9 @@ import (
 	"indexgate/internal/run"
 )
 
-const (
-	// maxFailedPosts is how many POSTs in a row may fail, with no effect in sight, before the indexer fails.
-	maxFailedPosts = 4
-	// quickConflicts is how many 409s in a row are each followed up within seconds. The run behind
-	// them nearly always shows by then.
-	quickConflicts = 15
-)
+// quickConflicts is how many 409s in a row are each followed up within seconds. The run behind
+// them nearly always shows by then.
+const quickConflicts = 15
 
 // job is the attempt on one indexer.
 type job struct {
@@ -39,8 +35,7 @@ type job struct {
 	cause    run.Cause // why lastRun ended
 	halfDone bool
 
-	errs        progress.Errors
-	failedPosts int // in a row
+	errs progress.Errors
 }
 
 func newJob(x *result.Row, reset bool) *job {
@@ -100,12 +95,9 @@ func (f *follower) poll(ctx context.Context) error {
 // pollFailed sets the job's next poll, or gives up on it. A POST that failed may have taken effect
 // all the same, which the next poll finds out.
 func (f *follower) pollFailed(j *job, p polled) {
-	err := p.err
-	if p.posted {
-		j.failedPosts++
-	}
-	if j.failedPosts < maxFailedPosts {
-		j.due, err = f.step.RetryAfterError(&j.errs, err)
+	var err error
+	if j.due, err = f.step.RetryAfterError(&j.errs, p.err); err == nil && p.posted && j.errs.Faults >= progress.MaxFaults {
+		err = p.err
 	}
 	if err != nil {
 		f.rows.EndEarly(j.Row, j.attempt.Launched(), err)
@@ -115,7 +107,7 @@ func (f *follower) pollFailed(j *job, p polled) {
 // proceed acts on the step that a poll ended with.
 func (f *follower) proceed(j *job, out gate.Outcome) {
 	if phase := j.attempt.Phase; phase != run.Starting && phase != run.Resetting {
-		j.errs, j.failedPosts = progress.Errors{}, 0
+		j.errs = progress.Errors{}
 	}
 	step := out.Step
 	j.summary = j.summary.Add(out.Step)

@@ -4,6 +4,7 @@ package progress
 
 import (
 	"fmt"
+	"time"
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
@@ -31,6 +32,8 @@ type Options struct {
 	Request           gate.Request
 	OnLow             OnLow
 	WaitForCompletion bool
+	// Settle is how long after the step began its first run may start.
+	Settle time.Duration
 	// ViaFunction means that the function decides, and HandsOver that it also starts the runs.
 	ViaFunction, HandsOver bool
 }
@@ -42,6 +45,9 @@ type Step struct {
 	Log    *console.Console
 	Result *result.Result
 }
+
+// SettleLeft is how much longer the step must start nothing.
+func (s Step) SettleLeft() time.Duration { return max(0, s.Settle-s.Timer.Now().Sub(s.Timer.Began)) }
 
 // Pass logs the message of a step that passes.
 func (s Step) Pass(message string) {

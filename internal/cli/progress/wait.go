@@ -74,39 +74,28 @@ type Decider func(context.Context) (api.Decision, error)
 // the runs are allowed, or the budget cannot come within the timeout. A refusal is not an error.
 func (s Step) Decide(ctx context.Context, decide Decider) (api.Decision, error) {
 	var wait BudgetWait
-	var errs Errors
 	var last api.Decision
-	for {
-		d, err := decide(ctx)
-		var next time.Time
-		waiting := s.Result.Decision != nil
-		switch {
-		case err == nil:
-			last, errs = d, Errors{}
-			s.Result.SetDecision(d)
-			if d.Allowed {
-				return d, nil
-			}
-			if next, waiting = wait.Next(s, d); !waiting {
-				return d, nil
-			}
-		case !waiting:
-			return last, err
-		case s.Timer.Err(ctx) == nil:
-			if next, err = s.RetryAfterError(&errs, err); err != nil {
+	for again := Throttled; ; again = Temporary {
+		err := s.Retry(ctx, again, func() error {
+			d, err := decide(ctx)
+			if err == nil {
+				last = d
+				s.Result.SetDecision(d)
+			} else if s.Timer.Err(ctx) == nil {
 				s.Result.ClearDecision()
-				return last, err
+			}
+			return err
+		})
+		if err == nil && !last.Allowed {
+			if next, waits := wait.Next(s, last); waits {
+				if err = s.Timer.SleepUntil(ctx, next); err == nil {
+					continue
+				}
 			}
 		}
-		switch err := s.Timer.SleepUntil(ctx, next); {
-		case err == nil:
-		case errors.Is(err, ErrTimedOut) && errs.Last == nil:
-			return last, nil
-		case errors.Is(err, ErrTimedOut):
-			s.Result.ClearDecision()
-			return last, errs.Explain(err)
-		default:
-			return last, err
+		if s.Result.Decision != nil && errors.Is(s.Timer.Err(ctx), ErrTimedOut) {
+			err = nil // the wait has run out, and the last refusal stands
 		}
+		return last, err
 	}
 }

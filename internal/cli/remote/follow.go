@@ -22,8 +22,6 @@ type follower struct {
 
 	polls int // since a trigger last changed
 	errs  progress.Errors
-	// serviceReadAt is when the function last had no trouble reading the service.
-	serviceReadAt time.Time
 }
 
 // followed is one trigger and its row.

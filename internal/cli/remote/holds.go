@@ -22,16 +22,12 @@ func (f *follower) applyOnLow(ctx context.Context) error {
 	f.outputs.update(ctx, overBudget, len(unreadable) > 0)
 	if f.step.OnLow == progress.Queue {
 		f.outputs.final = f.outputs.final || len(overBudget) > 0
-		f.endQueued(f.waiting(api.HoldBudget, api.HoldGathering, api.HoldPaused, api.HoldService, api.HoldBackoff))
-		return nil
-	}
-	if now := f.step.Timer.Now(); len(unreadable) == 0 {
-		f.serviceReadAt = now
-	} else if now.Sub(f.serviceReadAt) >= progress.GiveUpAfter {
-		err := f.withdraw(ctx, unreadable, func(t *followed) { f.rows.End(t.Row, result.Failed, t.last.Why+"; its trigger was withdrawn") })
-		if err != nil {
-			return err
+		if f.step.WaitForCompletion {
+			f.endQueued(f.waiting(api.HoldBudget, api.HoldGathering, api.HoldPaused, api.HoldService, api.HoldBackoff))
+		} else {
+			f.endQueued(f.waiting())
 		}
+		return nil
 	}
 	if f.step.OnLow == progress.Wait && !slices.ContainsFunc(overBudget, f.outlastsTimeout) {
 		return nil

@@ -3,11 +3,12 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"time"
 
 	"indexgate/internal/api"
@@ -18,30 +19,47 @@ import (
 	"indexgate/internal/text"
 )
 
-// Run is the mode run. Identity stays the same when the job is run again, and keys a reset; it may be empty.
-func Run(ctx context.Context, s progress.Step, function *api.Client, identity string) error {
+// Run is the mode run. The function carries out a reset once for each resetKey, which may be empty.
+func Run(ctx context.Context, s progress.Step, function *api.Client, resetKey string) error {
 	before, err := readBudget(ctx, s, function)
 	if err != nil {
 		return err
 	}
-	triggers, err := submit(ctx, s, function, resetKey(s.Request, identity))
+	f := &follower{step: s, rows: progress.NewRows(s), function: function, outputs: decisionOutputs{step: s, function: function}}
+	again := progress.Throttled
+	if before != nil { // the function has answered, so its URL and token are right
+		again = progress.Temporary
+	}
+	r := s.Request
+	request := api.TriggerRequest{
+		Indexers: r.Patterns, Priority: r.Priority, Reset: r.Reset, EstimateSeconds: r.Estimate.Seconds(), Awaited: s.OnLow != progress.Queue,
+	}
+	triggers, err := f.submit(ctx, request, resetKey, again)
 	if err != nil {
 		return MarkBadInput(err)
 	}
-	f := &follower{step: s, rows: progress.NewRows(s), function: function, serviceReadAt: s.Timer.Now()}
-	f.outputs = decisionOutputs{step: s, function: function}
+	s.Log.Logf("The function accepted the triggers.")
 	var estimated int64
 	for _, trigger := range triggers {
 		x := &result.Row{Name: trigger.Indexer, Trigger: trigger.ID, EstimatedSeconds: trigger.EstimateSeconds}
 		s.Result.Indexers, f.triggers = append(s.Result.Indexers, x), append(f.triggers, &followed{Row: x})
-		estimated += x.EstimatedSeconds
+	}
+	if resetKey != "" {
+		err = f.replaceEarlierRuns(ctx, request, triggers)
+	}
+	for i, t := range f.triggers {
+		if !t.Done() {
+			f.update(f.triggers[i:i+1], triggers[i:i+1])
+		}
+		estimated += t.EstimatedSeconds
 	}
 	if before != nil {
 		f.outputs.allowed = presumeAllowed(*before, estimated)
 	}
-	s.Log.Logf("The function accepted the triggers.")
-	f.update(f.triggers, triggers)
-	if err = f.follow(ctx); err != nil {
+	if err == nil {
+		err = f.follow(ctx)
+	}
+	if err != nil {
 		f.abandon(ctx, err)
 	}
 	return f.rows.Conclude(err, f.outputs.refusal)
@@ -50,10 +68,15 @@ func Run(ctx context.Context, s progress.Step, function *api.Client, identity st
 // readBudget returns the budget as it stands before the triggers, and checks daily-cap against the
 // function's. With on-low: queue the triggers go in even if the budget cannot be read; it is then nil.
 func readBudget(ctx context.Context, s progress.Step, function *api.Client) (*api.Budget, error) {
-	b, err := function.Budget(ctx)
 	limit := budget.Seconds(s.Request.Cap)
+	optional := s.OnLow == progress.Queue && limit == 0
+	var b api.Budget
+	err := s.Retry(ctx, func(err error) bool { return !optional && progress.Throttled(err) }, func() (err error) {
+		b, err = function.Budget(ctx)
+		return err
+	})
 	switch {
-	case err != nil && s.OnLow == progress.Queue && limit == 0 && progress.Temporary(err) && s.Timer.Err(ctx) == nil:
+	case err != nil && optional && progress.Temporary(err) && s.Timer.Err(ctx) == nil:
 		s.Log.Warn(err.Error())
 		return nil, nil //nolint:nilnil // As the comment says.
 	case err != nil:
@@ -64,43 +87,62 @@ func readBudget(ctx context.Context, s progress.Step, function *api.Client) (*ap
 	return &b, nil
 }
 
-// submit hands the triggers over. A reset carries a key, so that it happens once however often the
-// job is run. A run has none, because it must begin after this very step.
-func submit(ctx context.Context, s progress.Step, function *api.Client, key string) ([]api.Trigger, error) {
-	r := s.Request
-	request := api.TriggerRequest{
-		Indexers: r.Patterns, Priority: r.Priority, Reset: r.Reset, EstimateSeconds: r.Estimate.Seconds(), Awaited: s.OnLow != progress.Queue,
-	}
+// submit hands triggers over. Every try carries the same key, so a lost reply does not double them.
+func (f *follower) submit(ctx context.Context, request api.TriggerRequest, key string, again func(error) bool) (triggers []api.Trigger, err error) {
+	key = cmp.Or(key, rand.Text())
 	// If the step stopped while the request was on its way, there would be triggers that it cannot withdraw.
-	ctx, cancel := withGrace(ctx)
+	sending, cancel := withGrace(ctx)
 	defer cancel()
-	triggers, err := function.Submit(ctx, request, key)
-	if err != nil || !r.Reset {
-		return triggers, err
+	err = f.step.Retry(ctx, again, func() (err error) {
+		triggers, err = f.function.Submit(sending, request, key)
+		return err
+	})
+	if err != nil && progress.Temporary(err) {
+		f.step.Log.Warn("The function may have stored the triggers although it did not confirm them; see indexgate queue.")
 	}
-
-	// A trigger whose run has begun already answers an earlier request, and may miss this step's changes.
-	var stale []string
-	for _, t := range triggers {
-		if t.State == api.Succeeded || t.State == api.Running && t.Run != nil && !t.Run.StartedAt.IsZero() {
-			stale = append(stale, t.Indexer)
-		}
-	}
-	if len(stale) == 0 {
-		return triggers, nil
-	}
-	s.Log.Logf("This workflow run has reset %s already; asking for a run with no second reset.", text.Some(stale))
-	request.Indexers, request.Reset = stale, false
-	fresh, err := function.Submit(ctx, request, "")
-	return append(slices.DeleteFunc(triggers, func(t api.Trigger) bool { return slices.Contains(stale, t.Indexer) }), fresh...), err
+	return triggers, err
 }
 
-// resetKey is empty without a reset or an identity.
-func resetKey(r gate.Request, identity string) string {
-	if !r.Reset || identity == "" {
+// replaceEarlierRuns handles a job that is run again. Its key gets back the first job's triggers, and
+// one whose run has begun may miss this step's changes. Each such trigger is replaced with one for an
+// ordinary run. If that fails, so do their indexers.
+func (f *follower) replaceEarlierRuns(ctx context.Context, request api.TriggerRequest, triggers []api.Trigger) error {
+	earlier := map[string]int{}
+	request.Indexers, request.Reset = nil, false
+	for i, t := range triggers {
+		if t.State == api.Succeeded || t.State == api.Running && t.Run != nil && !t.Run.StartedAt.IsZero() {
+			earlier[t.Indexer], request.Indexers = i, append(request.Indexers, t.Indexer)
+		}
+	}
+	if len(earlier) == 0 {
+		return nil
+	}
+	f.step.Log.Logf("An earlier job with the same key has reset %s; asking for a run with no second reset.", text.Some(request.Indexers))
+	fresh, err := f.submit(ctx, request, "", progress.Temporary)
+	for _, t := range fresh {
+		if i, ok := earlier[t.Indexer]; ok {
+			triggers[i], f.triggers[i].Trigger = t, t.ID
+		}
+	}
+	if err != nil {
+		for _, name := range request.Indexers {
+			f.rows.EndEarly(f.triggers[earlier[name]].Row, false, err)
+		}
+	}
+	return err
+}
+
+// ResetKey returns the key under which the function resets once, however often the job is run. It comes
+// from the input idempotency-key, or else from the step's identity in its workflow run. A run with no
+// reset has no key, because it must begin after this very step.
+func ResetKey(r gate.Request, given, stepIdentity string) string {
+	if given == "" && stepIdentity != "" {
+		given = fmt.Sprintln(stepIdentity, r.Patterns, r.Priority, r.Estimate)
+	}
+	if !r.Reset || given == "" {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, identity, r.Patterns, r.Priority, r.Estimate))
+	sum := sha256.Sum256([]byte(given))
 	return "indexgate-" + hex.EncodeToString(sum[:16])
 }
 

@@ -121,8 +121,9 @@ func (r *Result) Total() {
 	r.DocumentsProcessed, r.DocumentsFailed = &processed, &failed
 }
 
-// Outputs returns the outputs of the Action. Encoded is the value of the output "result".
-func (r *Result) Outputs(encoded string) []console.Output {
+// Outputs returns the outputs of the Action. Encoded is the value of the output "result", and
+// file is the path of a copy.
+func (r *Result) Outputs(encoded, file string) []console.Output {
 	number := func(n *int64) string {
 		if n == nil {
 			return ""
@@ -145,5 +146,6 @@ func (r *Result) Outputs(encoded string) []console.Output {
 		{Name: "documents-processed", Value: number(r.DocumentsProcessed)},
 		{Name: "documents-failed", Value: number(r.DocumentsFailed)},
 		{Name: "result", Value: encoded},
+		{Name: "result-file", Value: file},
 	}
 }
