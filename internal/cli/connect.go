@@ -34,6 +34,10 @@ func connect(sys System, s *invocation) error {
 	if err != nil {
 		return result.InputError{Err: err}
 	}
+	if s.in.mode == modePlan && !search.ShowsCaches(s.in.apiVersion) {
+		s.Log.Warn("This api-version hides enrichment caches, which writing a schedule would then delete, so plan uses " + search.DefaultAPIVersion + ".")
+		s.in.apiVersion = search.DefaultAPIVersion
+	}
 	s.gate = gate.Gate{Search: search.New(search.Config{
 		Endpoint: endpoint, APIVersion: s.in.apiVersion, Credential: credential,
 		Clock: config.Clock, Transport: config.Transport, OnRetry: config.OnRetry,

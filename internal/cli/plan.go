@@ -10,10 +10,9 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
+	"indexgate/internal/fleet"
 	"indexgate/internal/gate"
 	"indexgate/internal/plan"
-	"indexgate/internal/report"
-	"indexgate/internal/search"
 	"indexgate/internal/text"
 )
 
@@ -52,11 +51,13 @@ type planRow struct {
 	Why                string        `json:"why,omitempty"`
 	Before             *planSchedule `json:"before"`
 	After              *planSchedule `json:"after"`
-	Basis              report.Basis  `json:"basis"`
+	Basis              fleet.Basis   `json:"basis"`
 	RunSeconds         int64         `json:"run-seconds"`
 	BeforeSeconds      int64         `json:"before-seconds"`
 	AfterSeconds       int64         `json:"after-seconds"`
 	FairShareDocuments int64         `json:"fair-share-documents,omitempty"`
+	// NoEvents marks an indexer that loses its schedule, and that no event will ever trigger.
+	NoEvents bool `json:"no-events,omitempty"`
 }
 
 // planSchedule is a schedule as Azure takes it, so that an old one can be put back as it is printed.
@@ -65,7 +66,7 @@ type planSchedule struct {
 	StartTime time.Time `json:"startTime"`
 }
 
-func newPlanSchedule(s *search.Schedule) *planSchedule {
+func newPlanSchedule(s *fleet.Schedule) *planSchedule {
 	if s == nil {
 		return nil
 	}
@@ -90,27 +91,51 @@ func newPlanReply(r *result.Result, p plan.Plan, w plan.Writes, warnings []strin
 		if it.LeftAlone != "" {
 			row.Change = changeLeftAlone
 		} else if it.Changes() {
-			row.Change = changePlanned
+			row.Change, row.NoEvents = changePlanned, p.Goal == plan.Unschedule && it.NoEvents()
 		}
 		reply.Indexers[i] = row
 	}
 	return reply
 }
 
-// planMode shows schedules that fit the quota, or their removal, and with apply writes them.
+// planOptions reads the inputs of a plan, and the rules file if there is one.
+func planOptions(s *invocation) (o plan.Options, err error) {
+	o = plan.Options{Reserve: s.Request.Reserve, Explicit: len(s.Request.Patterns) > 0, Estimate: s.Request.Estimate}
+	switch {
+	case s.in.restore:
+		o.Goal = plan.Restore
+		_, o.Rules, err = readRules(s.in.rulesFile)
+	case s.in.unschedule:
+		if o.Goal = plan.Unschedule; s.in.rulesFile != "" {
+			_, o.Rules, err = readRulesToExtend(s.in.rulesFile)
+		}
+	case s.in.rulesFile != "":
+		s.Log.Warn("A plan uses rules only with unschedule or restore, so the file is not used.")
+	}
+	return o, err
+}
+
+// planMode shows schedules that fit the quota, their removal or their return, and with apply writes them.
 func planMode(ctx context.Context, s *invocation) error {
-	fleet, d, err := snapshot(ctx, s)
+	options, err := planOptions(s)
 	if err != nil {
 		return err
 	}
-	asked := s.Request
-	p := plan.New(fleet, plan.Options{Reserve: asked.Reserve, Unschedule: s.in.unschedule, Explicit: len(asked.Patterns) > 0, Estimate: asked.Estimate})
-	writes := p.Writes(fleet.Decision)
-	reply := newPlanReply(s.Result, p, writes, report.Unread(fleet))
+	f, d, err := snapshot(ctx, s)
+	if err != nil {
+		return err
+	}
+	p := plan.New(f, options)
+	writes := p.Writes(f.Decision)
+	words := view.Plan{Plan: p, Writes: writes, Apply: s.in.apply, Lockout: f.Budget.Exhausted, RulesFile: s.in.rulesFile, Rules: options.Rules}
+	words.Warnings = append(f.Warnings(), words.MoveWarnings()...)
+	if p.Goal == plan.Restore {
+		words.Warnings = append(words.Warnings, plan.MissingFrom(f, options.Rules)...)
+	}
+	reply := newPlanReply(s.Result, p, writes, words.Warnings)
 	s.reply = reply
 
-	// The old schedules are printed before the first write, so that an interruption loses none.
-	words := view.Plan{Plan: p, Writes: writes, Warnings: reply.Warnings, Apply: s.in.apply, Unschedule: s.in.unschedule, Lockout: fleet.Budget.Exhausted}
+	// The old schedules are printed and saved before the first write, so that an interruption loses none.
 	s.show(words.Page())
 	warnAll(s, reply.Warnings)
 	s.Result.Message = words.Lead()
@@ -120,6 +145,14 @@ func planMode(ctx context.Context, s *invocation) error {
 		return s.Block(words.Lead() + " No schedule was changed.")
 	case !s.in.apply || reply.Changes == 0:
 		return nil
+	}
+	if p.Goal == plan.Unschedule && s.in.rulesFile != "" {
+		if err := saveSchedules(s.in.rulesFile, p); err != nil {
+			return fmt.Errorf("%w; no schedule was removed", err)
+		}
+		note := &view.Page{}
+		note.Linef("The schedules are saved in %s. Keep that file, and start its timers now with: indexgate rules apply %[1]s", s.in.rulesFile)
+		s.show(note)
 	}
 	if err := applyPlan(ctx, s, p, writes, reply); err != nil || len(writes.Later) == 0 {
 		return err

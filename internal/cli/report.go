@@ -6,6 +6,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
+	"indexgate/internal/fleet"
 	"indexgate/internal/gate"
 	"indexgate/internal/report"
 	"indexgate/internal/text"
@@ -19,16 +20,16 @@ type reportReply struct {
 	Indexers     []report.Usage `json:"indexers"`
 }
 
-// reportMode says where the budget goes, and sounds the alarm if the rule would refuse a run.
+// reportMode says where the budget goes, and blocks the step if the rule would refuse a run.
 func reportMode(ctx context.Context, s *invocation) error {
 	if s.Request.Estimate > 0 {
 		s.Log.Warn("A report prices no run, so estimate is not used.")
 	}
-	fleet, d, err := snapshot(ctx, s)
+	f, d, err := snapshot(ctx, s)
 	if err != nil {
 		return err
 	}
-	r := report.New(fleet)
+	r := report.New(f)
 	s.reply = reportReply{s.Result, r, d.QuotaSeconds, r.Indexers}
 	s.show(view.Report(r, d))
 	warnAll(s, r.Warnings)
@@ -39,17 +40,17 @@ func reportMode(ctx context.Context, s *invocation) error {
 }
 
 // snapshot reads the fleet for a report or a plan, and sets the outputs of the decision.
-func snapshot(ctx context.Context, s *invocation) (gate.Fleet, api.Decision, error) {
-	fleet, err := s.gate.Snapshot(ctx, gate.FleetRequest{
-		Request: s.Request, Definitions: s.in.mode == modeReport,
+func snapshot(ctx context.Context, s *invocation) (fleet.Snapshot, api.Decision, error) {
+	f, err := s.gate.Snapshot(ctx, gate.FleetRequest{
+		Request: s.Request, Skillsets: s.in.mode == modeReport,
 		Progress: func(done, total int) { s.Log.Progress("Reading indexers", done, total) },
 	})
 	if err != nil {
-		return fleet, api.Decision{}, err
+		return f, api.Decision{}, err
 	}
-	d := api.NewDecision(fleet.Assessment)
+	d := api.NewDecision(gate.Assessment{Decision: f.Decision, CommittedKnown: true})
 	s.Result.SetDecision(d)
-	return fleet, d, nil
+	return f, d, nil
 }
 
 func warnAll(s *invocation, warnings []string) {

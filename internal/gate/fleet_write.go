@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"sync"
 
-	"indexgate/internal/search"
+	"indexgate/internal/fleet"
 )
 
 // Rescheduling is one change to a schedule. Nil is none.
 type Rescheduling struct {
 	Indexer  string
-	From, To *search.Schedule
+	From, To *fleet.Schedule
 }
 
 // writers is how many definitions are written at once. Writes are slower and sooner throttled than reads.

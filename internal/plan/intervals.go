@@ -6,23 +6,22 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/report"
-	"indexgate/internal/search"
+	"indexgate/internal/fleet"
 )
 
-// ladder is the intervals that a plan sets: whole minutes that divide the day, so that every window
+// plannedIntervals are the intervals that a plan sets: whole minutes that divide the day, so that every window
 // has the same runs at the same times.
-var ladder = func() (rungs []time.Duration) {
-	for interval := search.MinInterval; interval <= search.MaxInterval; interval += time.Minute {
+var plannedIntervals = func() (intervals []time.Duration) {
+	for interval := fleet.MinInterval; interval <= fleet.MaxInterval; interval += time.Minute {
 		if budget.Window%interval == 0 {
-			rungs = append(rungs, interval)
+			intervals = append(intervals, interval)
 		}
 	}
-	return rungs
+	return intervals
 }()
 
-// shortest returns the interval that each item would have if runtime were free: its owner's, or with
-// none the shortest in which its runs end.
+// shortest returns the interval that each item would have if runtime were free: its present one or,
+// if it has none, the shortest in which its runs end.
 func shortest(items []*Item) []time.Duration {
 	intervals := make([]time.Duration, len(items))
 	for i, it := range items {
@@ -30,35 +29,35 @@ func shortest(items []*Item) []time.Duration {
 			intervals[i] = it.Before.Interval
 			continue
 		}
-		rung := slices.IndexFunc(ladder, func(interval time.Duration) bool { return it.Load.Run(interval) <= interval })
-		if intervals[i] = search.MaxInterval; rung >= 0 {
-			intervals[i] = ladder[rung]
+		first := slices.IndexFunc(plannedIntervals, func(interval time.Duration) bool { return it.Load.Run(interval) <= interval })
+		if intervals[i] = fleet.MaxInterval; first >= 0 {
+			intervals[i] = plannedIntervals[first]
 		}
 	}
 	return intervals
 }
 
-// step lengthens one item's interval by a rung.
+// step lengthens one item's interval to the next of plannedIntervals.
 type step struct {
 	item     int
 	from, to time.Duration
-	overhead time.Duration // what the item's runs cost in a day before the step, work apart
+	perRun   time.Duration // what the item pays by the run in a day, before the step
 	saves    time.Duration
 }
 
 // stretch lengthens intervals until the items fit in room, and returns what is still over if they cannot.
 //
 // The item whose runs cost most goes first, so cheap indexers keep their intervals and costly ones
-// end with like shares. No interval is left longer than it must be.
-func stretch(items []*Item, intervals []time.Duration, room time.Duration) (over time.Duration) {
+// end with similar shares. No interval is left longer than it must be.
+func stretch(items []*Item, intervals []time.Duration, room, runLimit time.Duration) (over time.Duration) {
 	over = -room
 	var steps []step
 	for i, it := range items {
 		over += it.Load.Daily(intervals[i])
-		steps = appendSteps(steps, i, it.Load, intervals[i])
+		steps = appendSteps(steps, i, it.Load, intervals[i], runLimit)
 	}
 	slices.SortFunc(steps, func(a, b step) int {
-		return cmp.Or(cmp.Compare(b.overhead, a.overhead), cmp.Compare(a.from, b.from), cmp.Compare(b.item, a.item))
+		return cmp.Or(cmp.Compare(b.perRun, a.perRun), cmp.Compare(a.from, b.from), cmp.Compare(b.item, a.item))
 	})
 	taken := 0
 	for ; over > 0 && taken < len(steps); taken++ {
@@ -76,16 +75,16 @@ func stretch(items []*Item, intervals []time.Duration, room time.Duration) (over
 
 // appendSteps adds an item's steps up to a day, or until the documents that gather between two runs
 // would take a run past the time limit.
-func appendSteps(steps []step, item int, load report.Load, from time.Duration) []step {
-	for _, to := range ladder {
+func appendSteps(steps []step, item int, load fleet.Load, from, runLimit time.Duration) []step {
+	for _, to := range plannedIntervals {
 		if to <= from {
 			continue
 		}
-		if load.Run(to) > budget.SharedRunLimit {
+		if load.Run(to) > runLimit {
 			break
 		}
-		overhead := load.PerRun * time.Duration(report.RunsADay(from))
-		steps, from = append(steps, step{item, from, to, overhead, load.Daily(from) - load.Daily(to)}), to
+		perRun := load.PerRun * time.Duration(fleet.RunsADay(from))
+		steps, from = append(steps, step{item, from, to, perRun, load.Daily(from) - load.Daily(to)}), to
 	}
 	return steps
 }

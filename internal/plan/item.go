@@ -6,37 +6,34 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
-	"indexgate/internal/report"
+	"indexgate/internal/fleet"
 	"indexgate/internal/run"
-	"indexgate/internal/search"
 )
-
-// TypicalDocument is Microsoft's one measurement: a document through a split and an embedding skill.
-const TypicalDocument = 3900 * time.Millisecond
 
 // Item is one indexer in a plan.
 type Item struct {
 	Indexer       string
-	Before, After *search.Schedule // nil is none
+	Before, After *fleet.Schedule // nil is none
 	// LeftAlone says why the schedule may not be written, if it may not.
 	LeftAlone string
-	Load      report.Load
+	Load      fleet.Load
 	// NextRun is the cost of a run that a write may start.
 	NextRun time.Duration
 	// PerDocument is measured, or zero.
 	PerDocument time.Duration
+	// Source is zero if the data sources could not be read.
+	Source fleet.DataSource
 
 	disabled bool
-	// unseen means that failed runs have pushed every measurable one out of the history.
-	unseen bool
+	// unmeasurable means that failed runs have pushed every measurable one out of the history.
+	unmeasurable bool
 }
 
 // Changes reports whether the plan writes the item's schedule.
 func (it Item) Changes() bool { return !it.Before.Equal(it.After) }
 
 // Daily is the runtime that the item uses in a day on the given schedule.
-func (it Item) Daily(schedule *search.Schedule) time.Duration {
+func (it Item) Daily(schedule *fleet.Schedule) time.Duration {
 	if schedule == nil || it.disabled {
 		return 0
 	}
@@ -54,51 +51,49 @@ func (it Item) Run() time.Duration {
 // MayGrow reports whether the plan makes the item's runs rarer without knowing how much of each is
 // work on documents, which rarer runs do not save.
 func (it Item) MayGrow() bool {
-	return it.Before != nil && it.After != nil && it.After.Interval > it.Before.Interval && it.Load.Work == 0 && it.PerDocument > 0
+	return it.Before != nil && it.After != nil && it.After.Interval > it.Before.Interval &&
+		it.Load.Basis != fleet.Measured && !it.Source.LacksChangeTracking()
 }
 
 // Documents is how many documents the item gets through in the given runtime.
 func (it Item) Documents(runtime time.Duration) int64 {
-	return int64(runtime / cmp.Or(it.PerDocument, TypicalDocument))
+	return int64(runtime / cmp.Or(it.PerDocument, run.TypicalDocument))
 }
 
-func newItem(m *gate.Member, f gate.Fleet, spending report.Spending, o Options) Item {
+func newItem(m *fleet.Member, f fleet.Snapshot, o Options) Item {
 	it := Item{
 		Indexer: m.Name, Before: m.Schedule, After: m.Schedule, LeftAlone: whyLeftAlone(m, f, o), disabled: m.Disabled,
-		Load: report.LoadOf(m, f, spending), PerDocument: report.PerDocument(m.Habit),
+		Load: f.LoadOf(m), PerDocument: m.Totals.RuntimePerDocument(), Source: m.Source,
 	}
-	if length, fails := failsByItself(m, f, spending); fails && it.Load.Basis == report.Assumed && (it.LeftAlone != "" || !m.Named) {
-		// The plan cannot slow it, so a guess at its cost once mended would only rule out or squeeze the rest.
-		it.Load = report.Load{PerRun: run.Bound(length, f.Reading.RunLimit()), Basis: report.Inferred}
+	limit := f.Reading.RunLimit()
+	if length, fails := alwaysFails(m, f); fails && it.Load.Basis == fleet.Assumed && (it.LeftAlone != "" || !m.Named) {
+		// The plan cannot slow this indexer, so a guess at what it would cost once fixed would only squeeze the others.
+		it.Load = fleet.Load{PerRun: run.Bound(length, limit), Basis: fleet.Inferred}
 	}
-	it.NextRun = m.Costs.Estimate(false, run.Peers{Usual: it.Load.PerRun}, f.Reading.RunLimit()).Length
+	it.NextRun = m.Costs.Estimate(false, run.Peers{Usual: it.Load.PerRun, FullPass: f.Peers.FullPass}, limit).Length
 	if o.Estimate > 0 && m.Named {
-		it.NextRun = run.Bound(o.Estimate, f.Reading.RunLimit())
-		it.Load = report.Load{PerRun: it.NextRun, Basis: Given}
+		it.NextRun = run.Bound(o.Estimate, limit)
+		it.Load = fleet.Load{PerRun: it.NextRun, Basis: fleet.Given}
 	}
 	if m.Disabled {
 		it.NextRun = 0
 	}
-	it.unseen = len(m.Recent) > 0 && (it.Load.Basis == report.Inferred || it.Load.Basis == report.Assumed)
+	it.unmeasurable = len(m.Recent) > 0 && it.Load.Guessed()
 	return it
 }
 
-// failsByItself returns the length of the member's last run that failed, and not by the quota. A history
-// that reaches back less than a day could be all refusals from before the refill, and proves nothing.
-func failsByItself(m *gate.Member, f gate.Fleet, spending report.Spending) (time.Duration, bool) {
-	watch := budget.Watch{Last: f.Reading, Lockout: spending.Lockout}
+// alwaysFails returns the length of the member's last run that the quota did not end, and whether it failed.
+// A full history of less than a day could be all refusals from before the refill, so it proves nothing.
+func alwaysFails(m *fleet.Member, f fleet.Snapshot) (time.Duration, bool) {
 	for _, streak := range m.Recent {
-		if !run.EndedByQuota(streak.Entry, watch) {
+		if !run.EndedByQuota(streak.Entry, f.Watch()) {
 			return streak.Length(), !streak.Succeeded() && m.Horizon.Before(f.Reading.At.Add(-budget.Window))
 		}
 	}
 	return 0, false
 }
 
-// Given is the basis of a load that comes from Options.Estimate.
-const Given report.Basis = "given"
-
-func whyLeftAlone(m *gate.Member, f gate.Fleet, o Options) string {
+func whyLeftAlone(m *fleet.Member, f fleet.Snapshot, o Options) string {
 	switch {
 	case m.KnowledgeSource != "":
 		return "generated by the knowledge source " + m.KnowledgeSource + ", where its schedule is set"
@@ -106,7 +101,7 @@ func whyLeftAlone(m *gate.Member, f gate.Fleet, o Options) string {
 		return "a knowledge source may have generated it"
 	case m.HasHiddenSecrets:
 		return "the service hides its secrets, which a write could lose"
-	case o.Unschedule:
+	case o.Goal != Fit:
 		return ""
 	case m.Disabled:
 		return "disabled"

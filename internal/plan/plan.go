@@ -1,29 +1,42 @@
-// Package plan turns a snapshot of the fleet into schedules that fit the quota. It does no I/O and
-// reads no clock, and its strings are plain text that whoever shows them must escape.
+// Package plan turns a snapshot of the fleet into changes of schedule: to fit the quota, to move to the
+// function, or to move back. It does no I/O and reads no clock. Its strings are plain text that
+// whoever shows them must escape.
 package plan
 
 import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
-	"indexgate/internal/report"
+	"indexgate/internal/fleet"
+	"indexgate/internal/rules"
+)
+
+// Goal is what a plan does to the schedules.
+type Goal int
+
+// The goals.
+const (
+	Fit        Goal = iota // slow them until they fit the quota, and spread their starts
+	Unschedule             // remove them
+	Restore                // put back those that are saved in the rules
 )
 
 // Options vary a plan.
 type Options struct {
+	Goal Goal
 	// Reserve is what the schedules must leave, whatever the priority of the writes.
 	Reserve budget.Amount
-	// Unschedule removes the schedules instead of fitting them.
-	Unschedule bool
-	// Explicit means that the members were named, so that one with no schedule is to get one.
+	// Explicit means that the members were named, so that Fit gives a schedule to one that has none.
 	Explicit bool
 	// Estimate, if set, is the cost of every run of the named members.
 	Estimate time.Duration
+	// Rules has the schedules for Restore.
+	Rules rules.Set
 }
 
 // Plan is the schedules before and after.
 type Plan struct {
+	Goal  Goal
 	Items []Item // by name
 	// Available is the quota less the reserve. It means nothing unless Limited.
 	Available time.Duration
@@ -44,28 +57,34 @@ type Plan struct {
 }
 
 // New plans for the named members of a snapshot. The schedules of the others count as they are.
-func New(f gate.Fleet, o Options) Plan {
-	p := Plan{Limited: f.Budget.Limited, Available: max(f.Budget.Quota-o.Reserve.Of(f.Budget.Quota), 0)}
-	spending := report.DateSpending(f)
-	sharers := 0
+func New(f fleet.Snapshot, o Options) Plan {
+	p := Plan{Goal: o.Goal, Limited: f.Budget.Limited, Available: max(f.Budget.Quota-o.Reserve.Of(f.Budget.Quota), 0)}
+	savedFor := o.Rules.SavedSchedules()
+	scheduled := 0
 	for i := range f.Members {
 		m := &f.Members[i]
-		it := newItem(m, f, spending, o)
-		planned := m.Named && (m.Schedule != nil || o.Explicit && !o.Unschedule)
+		it := newItem(m, f, o)
+		included := m.Named && (m.Schedule != nil || o.Explicit && o.Goal == Fit)
+		if o.Goal == Restore {
+			saved := savedFor(m.Name)
+			if included = m.Named && saved != nil; included {
+				it.restore(saved)
+			}
+		}
 		switch {
-		case planned:
+		case included:
 			p.Items = append(p.Items, it)
 		case m.Schedule == nil:
 			p.OnDemand += m.Used
 		default:
 			p.Others += it.Daily(m.Schedule)
 		}
-		if report.Scheduled(m) || planned && it.LeftAlone == "" {
-			sharers++
+		if m.Scheduled() || included && it.LeftAlone == "" {
+			scheduled++
 		}
 		p.Before += it.Daily(m.Schedule)
 	}
-	p.FairShare = p.Available / time.Duration(max(sharers, 1))
+	p.FairShare = p.Available / time.Duration(max(scheduled, 1))
 
 	var free []*Item
 	p.Fixed = p.Others
@@ -76,12 +95,13 @@ func New(f gate.Fleet, o Options) Plan {
 			p.Fixed += it.Daily(it.Before)
 		}
 	}
-	if o.Unschedule {
+	switch o.Goal {
+	case Fit:
+		p.fit(free, f.Budget.At, f.Reading.RunLimit())
+	case Unschedule:
 		for _, it := range free {
 			it.After = nil
 		}
-	} else {
-		p.schedule(free, f.Budget.At)
 	}
 	p.After = p.Others
 	for _, it := range p.Items {
@@ -94,27 +114,27 @@ func New(f gate.Fleet, o Options) Plan {
 // Costs measure differently each time, and every write may start a run.
 const tolerance = 0.10
 
-// schedule gives the free items their schedules, in what the fixed ones leave.
-func (p *Plan) schedule(free []*Item, now time.Time) {
+// fit gives the free items schedules that fit in what the fixed ones leave.
+func (p *Plan) fit(free []*Item, now time.Time, runLimit time.Duration) {
 	planned, spread := inspect(free)
 	fits := !p.Limited || p.Before <= p.Available
 	if spread && fits {
 		return
 	}
 	if spread && planned {
-		seen := p.Before
+		measured := p.Before
 		for _, it := range free {
-			if it.unseen { // a guess does not overturn what was planned from measurements
-				seen -= it.Daily(it.Before)
+			if it.unmeasurable { // a guess does not overturn what was planned from measurements
+				measured -= it.Daily(it.Before)
 			}
 		}
-		if p.Tolerated = float64(seen) <= (1+tolerance)*float64(p.Available); p.Tolerated {
+		if p.Tolerated = float64(measured) <= (1+tolerance)*float64(p.Available); p.Tolerated {
 			return
 		}
 	}
 	intervals := shortest(free)
 	if p.Limited {
-		if p.Over = stretch(free, intervals, p.Available-p.Fixed); p.Over > 0 {
+		if p.Over = stretch(free, intervals, p.Available-p.Fixed, runLimit); p.Over > 0 {
 			return
 		}
 	}

@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
+	"indexgate/internal/fleet"
 	"indexgate/internal/plan"
-	"indexgate/internal/report"
 	"indexgate/internal/run"
-	"indexgate/internal/search"
 )
 
 var noon = time.Date(2026, time.November, 3, 12, 0, 0, 0, time.UTC)
@@ -20,36 +18,34 @@ var noon = time.Date(2026, time.November, 3, 12, 0, 0, 0, time.UTC)
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 // randomFleet has costs on a scale at which some fleets fit, some must be slowed and some cannot fit.
-func randomFleet(r *rand.Rand, size int) gate.Fleet {
+func randomFleet(r *rand.Rand, size int) fleet.Snapshot {
 	quota := pick(r, 6.0, 24, 48) * 3600
 	left := quota * pick(r, 0, 0.05, 0.2, 1)
 	b := budget.New(noon, budget.Figures{Used: new(quota - left), Remaining: &left})
-	f := gate.Fleet{Assessment: gate.Assessment{Reading: b, Decision: budget.Decide(b, budget.Claim{Reserve: b.Quota / pick[time.Duration](r, 4, 10, 1000)})}}
+	f := fleet.Snapshot{Reading: b, Decision: budget.Decide(b, budget.Claim{Reserve: b.Quota / pick[time.Duration](r, 4, 10, 1000)})}
 	scale := quota / float64(size) * pick(r, 0.002, 0.05, 0.3, 2.5)
 	for i := range size {
-		m := gate.Member{Named: r.IntN(20) > 0}
+		m := fleet.Member{Named: r.IntN(20) > 0}
 		m.Name, m.Disabled, m.HasHiddenSecrets = fmt.Sprintf("x%04d", i), r.IntN(20) == 0, r.IntN(30) == 0
-		m.Schedule = &search.Schedule{
+		m.Schedule = &fleet.Schedule{
 			Interval: time.Duration(pick(r, 5, 7, 15, 60, 60, 120, 420, 1440)) * time.Minute,
 			Start:    pick(r, time.Time{}, noon, noon.Add(-time.Duration(r.IntN(1e6))*time.Second), noon.AddDate(0, 0, r.IntN(40)/39)),
 		}
 		if m.Costs.Usual = run.Bound(budget.FromSeconds(scale*r.Float64()), budget.SharedRunLimit); r.IntN(4) == 0 {
-			m.Habit = gate.Habit{
-				Idle:    gate.Tally{Runs: 10, Runtime: m.Costs.Usual},
-				Working: gate.Tally{Runs: 2, Runtime: 2 * m.Costs.Usual, Documents: 9}, Period: budget.Window,
-			}
+			m.Costs.Overhead = m.Costs.Usual / 10
+			m.Totals = fleet.Totals{Runs: 13, IdleRuns: 11, Documents: 9, CatchUps: 12, CatchUpTime: 3 * m.Costs.Usual, Period: budget.Window}
 		}
 		f.Members = append(f.Members, m)
 	}
 	return f
 }
 
-func planFor(f gate.Fleet) plan.Plan {
+func planFor(f fleet.Snapshot) plan.Plan {
 	return plan.New(f, plan.Options{Reserve: budget.Amount{Length: f.Reserve}})
 }
 
 // forEachPlan checks a promise on fleets from fixed seeds, which must include each kind of result.
-func forEachPlan(t *testing.T, check func(t *testing.T, r *rand.Rand, f gate.Fleet, p plan.Plan)) {
+func forEachPlan(t *testing.T, check func(t *testing.T, r *rand.Rand, f fleet.Snapshot, p plan.Plan)) {
 	t.Helper()
 	t.Parallel()
 	var slowed, over int
@@ -72,7 +68,7 @@ func forEachPlan(t *testing.T, check func(t *testing.T, r *rand.Rand, f gate.Fle
 }
 
 // applied returns the fleet with those of the plan's changes written that the filter lets through.
-func applied(f gate.Fleet, p plan.Plan, written func() bool) gate.Fleet {
+func applied(f fleet.Snapshot, p plan.Plan, written func() bool) fleet.Snapshot {
 	f.Members = slices.Clone(f.Members)
 	i := 0
 	for _, it := range p.Items { // both are in the order of names
@@ -88,10 +84,10 @@ func applied(f gate.Fleet, p plan.Plan, written func() bool) gate.Fleet {
 
 func all() bool { return true }
 
-func daily(f gate.Fleet) (total time.Duration) {
+func daily(f fleet.Snapshot) (total time.Duration) {
 	for i := range f.Members {
-		if m := &f.Members[i]; report.Scheduled(m) {
-			total += report.LoadOf(m, f, report.Spending{}).Daily(m.Schedule.Interval)
+		if m := &f.Members[i]; m.Scheduled() {
+			total += f.LoadOf(m).Daily(m.Schedule.Interval)
 		}
 	}
 	return total
@@ -102,7 +98,7 @@ func changes(p plan.Plan) int {
 }
 
 func TestPlanFitsOrChangesNothing(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		available := f.Budget.Quota - f.Reserve
 		if after := daily(applied(f, p, all)); after != p.After || p.Over == 0 && after > available {
 			t.Errorf("uses %s, says %s, and %s is available", after, p.After, available)
@@ -114,11 +110,11 @@ func TestPlanFitsOrChangesNothing(t *testing.T) {
 }
 
 func TestPlanRespectsOwners(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		for i, after := range applied(f, p, all).Members {
 			m := f.Members[i]
 			switch {
-			case after.Schedule.Interval < m.Schedule.Interval || after.Schedule.Interval > search.MaxInterval:
+			case after.Schedule.Interval < m.Schedule.Interval || after.Schedule.Interval > fleet.MaxInterval:
 				t.Errorf("%s went from %s to %s", m.Name, m.Schedule.Interval, after.Schedule.Interval)
 			case m.Schedule.Start.After(noon) && after.Schedule.Start.Before(m.Schedule.Start):
 				t.Errorf("%s was to wait until %s, and starts at %s", m.Name, m.Schedule.Start, after.Schedule.Start)
@@ -130,7 +126,7 @@ func TestPlanRespectsOwners(t *testing.T) {
 }
 
 func TestNoIntervalCouldBeShorter(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, _ gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, _ fleet.Snapshot, p plan.Plan) {
 		for _, it := range p.Items {
 			if it.After.Interval == it.Before.Interval {
 				continue
@@ -147,11 +143,11 @@ func TestNoIntervalCouldBeShorter(t *testing.T) {
 }
 
 func TestStartsAreEvenlySpread(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, _ gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, _ fleet.Snapshot, p plan.Plan) {
 		groups := map[time.Duration][]time.Duration{}
 		for _, it := range p.Items {
 			if it.LeftAlone == "" && changes(p) > 0 {
-				groups[it.After.Interval] = append(groups[it.After.Interval], report.Phase(it.After.Start, it.After.Interval))
+				groups[it.After.Interval] = append(groups[it.After.Interval], it.After.Phase())
 			}
 		}
 		for interval, phases := range groups {
@@ -166,7 +162,7 @@ func TestStartsAreEvenlySpread(t *testing.T) {
 }
 
 func TestSecondPlanChangesNothing(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, r *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, r *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		if changes(p) == 0 || !slices.ContainsFunc(p.Items, func(it plan.Item) bool { return it.Changes() && it.After.Start.Before(noon) }) {
 			return
 		}
@@ -183,7 +179,7 @@ func TestSecondPlanChangesNothing(t *testing.T) {
 }
 
 func TestPlanIsMadeAgainWhenCostsHaveDoubled(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		later := applied(f, p, all)
 		for i := range later.Members {
 			later.Members[i].Costs.Usual = run.Bound(2*later.Members[i].Costs.Usual, budget.SharedRunLimit)
@@ -195,7 +191,7 @@ func TestPlanIsMadeAgainWhenCostsHaveDoubled(t *testing.T) {
 }
 
 func TestInterruptedPlanCanBeFinished(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, r *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, r *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		half := applied(f, p, func() bool { return r.IntN(2) == 0 })
 		rest := planFor(half)
 		if p.Over == 0 && (rest.Over > 0 || rest.After > rest.Available) {
@@ -210,25 +206,25 @@ func TestInterruptedPlanCanBeFinished(t *testing.T) {
 func TestANewcomerChangesOnlyTheFewThatMakeRoom(t *testing.T) {
 	for _, cost := range []time.Duration{time.Second, 20 * time.Second} { // with room to spare, and with none
 		b := budget.New(noon, budget.Figures{Used: new(0.0), Remaining: new(86400.0)})
-		f := gate.Fleet{Assessment: gate.Assessment{Reading: b, Decision: budget.Decide(b, budget.Claim{})}}
-		join := func(s search.Schedule) {
-			m := gate.Member{Named: true, Costs: run.Costs{Usual: cost}}
+		f := fleet.Snapshot{Reading: b, Decision: budget.Decide(b, budget.Claim{})}
+		join := func(s fleet.Schedule) {
+			m := fleet.Member{Named: true, Costs: run.Costs{Usual: cost}}
 			m.Name, m.Schedule = fmt.Sprintf("x%04d", 9999-len(f.Members)), &s
 			f.Members = slices.Insert(f.Members, 0, m)
 		}
 		for range 500 {
-			join(search.Schedule{Interval: time.Hour})
+			join(fleet.Schedule{Interval: time.Hour})
 		}
 		f = applied(f, planFor(f), all)
-		for _, s := range []search.Schedule{
+		for _, s := range []fleet.Schedule{
 			{Interval: time.Hour}, {Interval: time.Hour, Start: noon.AddDate(0, 0, 1)}, {Interval: 7 * time.Minute},
 			{Interval: 7 * time.Minute}, {Interval: 5 * time.Minute}, {Interval: 24 * time.Hour},
 		} {
 			join(s)
 			p := planFor(f)
-			starts := map[search.Schedule]bool{}
+			starts := map[fleet.Schedule]bool{}
 			for _, it := range p.Items {
-				starts[search.Schedule{Interval: it.After.Interval, Start: noon.Add(report.Phase(it.After.Start, it.After.Interval))}] = true
+				starts[fleet.Schedule{Interval: it.After.Interval, Start: noon.Add(it.After.Phase())}] = true
 			}
 			if changes(p) > 12 || p.After > p.Available || len(starts) != len(p.Items) {
 				t.Errorf("adding %v at %s a run: %d changes, %s a day, %d distinct starts", s, cost, changes(p), p.After, len(starts))
@@ -241,7 +237,7 @@ func TestANewcomerChangesOnlyTheFewThatMakeRoom(t *testing.T) {
 }
 
 func TestWritesStayWithinTheBudget(t *testing.T) {
-	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f gate.Fleet, p plan.Plan) {
+	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		w := p.Writes(f.Decision)
 		var spent time.Duration
 		for _, i := range w.Now {

@@ -6,16 +6,15 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/report"
-	"indexgate/internal/search"
+	"indexgate/internal/fleet"
 )
 
 // anchor is the day on which every planned schedule starts. Azure counts intervals from a start in
 // the past, so a fixed day makes a plan the same whenever it is made, and marks its schedules.
 var anchor = time.Date(2001, time.February, 3, 0, 0, 0, 0, time.UTC)
 
-// stagger sets the schedules. One that is in its place already is not written again, unless an amended
-// plan could be known only by anchoring it.
+// stagger sets the schedules. One whose runs would not move is not written again, except that an
+// amended plan anchors every schedule, because a later plan could not recognise it otherwise.
 func stagger(items []*Item, intervals []time.Duration, now time.Time) {
 	schedules, amended := arrange(items, intervals)
 	for i, slot := range schedules {
@@ -25,8 +24,7 @@ func stagger(items []*Item, intervals []time.Duration, now time.Time) {
 		case it.Before != nil && sameRuns(*it.Before, slot) && (!amended || ahead || anchored(it.Before)):
 			continue
 		case ahead:
-			wait := report.Phase(slot.Start, slot.Interval) - report.Phase(it.Before.Start, slot.Interval)
-			slot.Start = it.Before.Start.Truncate(time.Second).Add((wait + slot.Interval) % slot.Interval)
+			slot.Start = it.Before.Start.Truncate(time.Second).Add(slot.NextRunAfter(it.Before.Start))
 		}
 		it.After = &slot
 	}
@@ -34,19 +32,19 @@ func stagger(items []*Item, intervals []time.Duration, now time.Time) {
 
 // slots gives each interval a start. Those of one length are spread evenly over it, in order, and each
 // such group is shifted so that it falls between the starts of the others.
-func slots(intervals []time.Duration) []search.Schedule {
+func slots(intervals []time.Duration) []fleet.Schedule {
 	groups := byInterval(intervals)
 	closest := budget.Window
 	for interval, group := range groups {
 		closest = min(closest, interval/time.Duration(len(group)))
 	}
-	schedules := make([]search.Schedule, len(intervals))
+	schedules := make([]fleet.Schedule, len(intervals))
 	for g, interval := range slices.Sorted(maps.Keys(groups)) {
 		group := groups[interval]
 		shift := part(part(interval, 1, len(group)), g, len(groups)).Truncate(closest) + part(closest, g, len(groups))
 		for place, i := range group {
 			offset := (shift + part(interval, place, len(group))) % interval
-			schedules[i] = search.Schedule{Interval: interval, Start: anchor.Add(offset).Truncate(time.Second)}
+			schedules[i] = fleet.Schedule{Interval: interval, Start: anchor.Add(offset).Truncate(time.Second)}
 		}
 	}
 	return schedules
@@ -62,15 +60,15 @@ func byInterval(intervals []time.Duration) map[time.Duration][]int {
 }
 
 // anchored reports whether a plan set the schedule.
-func anchored(s *search.Schedule) bool { return s.Start.Truncate(budget.Window).Equal(anchor) }
+func anchored(s *fleet.Schedule) bool { return s.Start.Truncate(budget.Window).Equal(anchor) }
 
 // part is i n-ths of d.
 func part(d time.Duration, i, n int) time.Duration {
 	return time.Duration(int64(d) * int64(i) / int64(n))
 }
 
-func sameRuns(a, b search.Schedule) bool {
-	return a.Interval == b.Interval && report.Phase(a.Start, a.Interval) == report.Phase(b.Start, b.Interval)
+func sameRuns(a, b fleet.Schedule) bool {
+	return a.Interval == b.Interval && a.Phase() == b.Phase()
 }
 
 // inspect reports whether the items' present schedules are an earlier plan's, and whether they are
@@ -79,18 +77,18 @@ func inspect(items []*Item) (planned, spread bool) {
 	if slices.ContainsFunc(items, func(it *Item) bool { return it.Before == nil }) {
 		return false, false
 	}
-	marked, unmarked, moved := false, false, false
+	someAnchored, someUnanchored, moved := false, false, false
 	groups := map[time.Duration][]time.Duration{}
 	phases := map[time.Duration]bool{}
 	for i, slot := range slots(shortest(items)) {
 		now := *items[i].Before
-		phase := report.Phase(now.Start, now.Interval)
+		phase := now.Phase()
 		groups[now.Interval], phases[phase] = append(groups[now.Interval], phase), true
-		marked, unmarked, moved = marked || anchored(&now), unmarked || !anchored(&now), moved || !sameRuns(now, slot)
+		someAnchored, someUnanchored, moved = someAnchored || anchored(&now), someUnanchored || !anchored(&now), moved || !sameRuns(now, slot)
 	}
-	// A plan leaves a schedule unmarked only if it was in its slot. A newcomer may land on its own
-	// slot by chance, but it shifts those of the rest.
-	planned = marked && (!unmarked || !moved)
+	// A plan leaves a schedule without the anchor only if it was already in its slot. A new indexer may
+	// be in its own slot by chance, but then it has shifted the slots of the others.
+	planned = someAnchored && (!someUnanchored || !moved)
 	spread = planned || len(phases) == len(items)
 	for interval, group := range groups {
 		spaces := gaps(group, interval)

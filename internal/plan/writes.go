@@ -8,7 +8,7 @@ import (
 	"indexgate/internal/budget"
 )
 
-// imminent is the longest interval whose next run is as good as started.
+// imminent is the longest interval whose next run is so near that a write which starts it early costs nothing.
 const imminent = 15 * time.Minute
 
 // Writes is a plan's changes, set against the budget. Whether a write starts a run is unknown, so
@@ -20,8 +20,8 @@ type Writes struct {
 	MayStart time.Duration
 }
 
-// Writes applies the rule to each change, the greatest saving first. Two kinds need no leave: any in a
-// lockout, when the service refuses runs; and one that slows a schedule about to start the same run.
+// Writes applies the rule to each change, the greatest saving first. Two kinds of write always go ahead:
+// any in a lockout, when the service refuses runs, and one that slows a schedule whose next run is imminent.
 func (p Plan) Writes(d budget.Decision) Writes {
 	var changes []int
 	for i, it := range p.Items {

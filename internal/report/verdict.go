@@ -11,24 +11,26 @@ import (
 	"indexgate/internal/text"
 )
 
-// Situation is the little that a verdict needs, so that one can be given without reading the fleet.
+// Situation is what a verdict rests on. The function can fill it in without reading every indexer.
 type Situation struct {
 	Budget budget.Budget // under any daily cap
 	// Lockout dates the spending of the quota, if it is open and not blind.
 	Lockout budget.Lockout
-	// SpentBy, if set, bounds a blind lockout's beginning from above.
+	// SpentBy, if set, is the latest that a blind lockout can have begun.
 	SpentBy   time.Time
 	Committed time.Duration // zero if unknown
 	Reserve   time.Duration
-	Indexers  []Standing // any that are known, in any order
+	Indexers  []IndexerSummary // any that are known, in any order
 }
 
-// Standing is one indexer's part in a Situation.
-type Standing struct {
+// IndexerSummary is one indexer's part in a Situation.
+type IndexerSummary struct {
 	Indexer string
 	Used    time.Duration // in this window
 	// Failure is the message of its last run, if that failed for a cause other than the quota.
 	Failure string
+	// FailedDocuments counts the documents that failed, and that no later run has made up for.
+	FailedDocuments int64
 }
 
 // State is how the budget stands. The values are public.
@@ -120,9 +122,9 @@ func (s Situation) shortfall() string {
 	return left + " and the reserve is " + budget.Human(s.Reserve)
 }
 
-// topSpender fills format with the largest share and its owner. A share too small to blame gives nothing.
+// topSpender fills format with the largest share and its owner. It gives nothing if the share is too small to name.
 func (s Situation) topSpender(format string) string {
-	var top Standing
+	var top IndexerSummary
 	var total time.Duration
 	for _, x := range s.Indexers {
 		total += x.Used
@@ -144,7 +146,7 @@ const worthNaming = 0.05
 func (s Situation) trouble() (clause, message string) {
 	groups := GroupFailures(s.Indexers)
 	if len(groups) == 0 {
-		return "", ""
+		return s.failedDocuments(), ""
 	}
 	failing := 0
 	for _, g := range groups {
@@ -162,6 +164,20 @@ func (s Situation) trouble() (clause, message string) {
 		clause = fmt.Sprintf("%s failed, and %d of them share this error", text.Count(failing, "indexer"), n)
 	}
 	return clause, top.Message
+}
+
+func (s Situation) failedDocuments() string {
+	var documents int64
+	indexers := 0
+	for _, x := range s.Indexers {
+		if x.FailedDocuments > 0 {
+			documents, indexers = documents+x.FailedDocuments, indexers+1
+		}
+	}
+	if documents == 0 {
+		return ""
+	}
+	return text.Count(documents, "document") + " failed in " + text.Count(indexers, "indexer")
 }
 
 func refill(b budget.Budget) string {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/fleet"
 )
 
 // Effective is what the rules, taken together, say about one indexer.
@@ -18,16 +19,10 @@ type Effective struct {
 	Settle   *time.Duration // nil if the function's own setting applies
 	Paused   bool
 	// AzureSchedule is the schedule that plan removed from the indexer, or nil. The function ignores it.
-	AzureSchedule *Schedule
+	AzureSchedule *fleet.Schedule
 
 	// The last rules to set Every, DailyCap, Settle and Paused.
 	EveryBy, DailyCapBy, SettleBy, PausedBy Source
-}
-
-// Schedule is a schedule of Azure's own, which is kept in the file so that it can be put back exactly.
-type Schedule struct {
-	Interval time.Duration
-	Start    time.Time // the zero time, in the year 1, is a start that Azure uses
 }
 
 // apply overrides the fields that a rule sets.
@@ -57,7 +52,7 @@ func (e *Effective) apply(s settings, source Source) {
 		e.Paused, e.PausedBy = *s.Paused, source
 	}
 	if s.AzureSchedule != nil {
-		e.AzureSchedule = new(Schedule(*s.AzureSchedule))
+		e.AzureSchedule = new(fleet.Schedule(*s.AzureSchedule))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/fleet"
 )
 
 // The ranges of the fields.
@@ -210,7 +211,7 @@ func parseTime(text string) (time.Time, error) {
 }
 
 // azureSchedule is written as "15m from 2027-01-31T02:00:00Z".
-type azureSchedule Schedule
+type azureSchedule fleet.Schedule
 
 func (s azureSchedule) String() string {
 	return formatDuration(s.Interval) + " from " + s.Start.UTC().Format(time.RFC3339Nano)

@@ -87,11 +87,14 @@ type file struct {
 
 const howToClear = `to remove every rule, write "rules: []"`
 
+// ErrEmpty is the error for a file that has only comments, or nothing at all.
+var ErrEmpty error = &Error{Problem: "the file is empty; " + howToClear}
+
 func readFile(data []byte) (*file, error) {
 	if len(data) > MaxSize {
 		return nil, &Error{Problem: fmt.Sprintf("the file is larger than %d MiB", MaxSize>>20)}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text, err := toUTF8(data)
 	if err != nil {
 		return nil, &Error{Problem: "the file is not text: " + err.Error()}
 	}
@@ -112,6 +115,11 @@ func readFile(data []byte) (*file, error) {
 	return f, nil
 }
 
+func toUTF8(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return text, err
+}
+
 // onlyDocument returns the one YAML document that is not empty.
 func onlyDocument(text []byte) (*yaml.Node, error) {
 	var found *yaml.Node
@@ -119,7 +127,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && found == nil:
-			return nil, &Error{Problem: "the file is empty; " + howToClear}
+			return nil, ErrEmpty
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:

@@ -10,21 +10,6 @@ import (
 	"strings"
 )
 
-// Indexer is what matters here of an indexer's definition. It holds no secret.
-type Indexer struct {
-	Name, DataSource, Skillset string
-	Disabled                   bool
-	// Schedule is nil if the indexer runs on demand only.
-	Schedule *Schedule
-	// HasCache says that it has an enrichment cache.
-	HasCache bool
-	// PrivateExecution says that it asks for the private execution environment.
-	PrivateExecution bool
-	// HasHiddenSecrets says that the service withheld part of the definition, so it cannot be written back.
-	HasHiddenSecrets bool
-	ETag             string
-}
-
 // Indexer reads one definition. An unknown name gives status 404.
 func (c *Client) Indexer(ctx context.Context, name string) (Indexer, error) {
 	indexer, _, err := c.definition(ctx, name)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/fleet"
 	"indexgate/internal/search"
 )
 
@@ -65,7 +66,7 @@ func TestIndexers(t *testing.T) {
 	equal(t, got, err, []search.Indexer{
 		{
 			Name: "a", DataSource: "d", Skillset: "s", Disabled: true, HasCache: true, PrivateExecution: true, ETag: `"1"`,
-			Schedule: &search.Schedule{Interval: 90 * time.Minute, Start: start},
+			Schedule: &fleet.Schedule{Interval: 90 * time.Minute, Start: start},
 		},
 		{Name: "b"},
 	})
@@ -79,13 +80,13 @@ func TestDataSources(t *testing.T) {
 		 "dataChangeDetectionPolicy":{"@odata.type":"#Microsoft.Azure.Search.HighWaterMarkChangeDetectionPolicy"}}]}`).DataSources(t.Context())
 	equal(t, got, err, []search.DataSource{
 		{Name: "files", Type: "azureblob", Container: "docs", Folder: "a/b", DeletionPolicy: "NativeBlobSoftDeleteDeletionDetectionPolicy"},
-		{Name: "rows", Type: "cosmosdb", Container: "c", ChangePolicy: "HighWaterMarkChangeDetectionPolicy"},
+		{Name: "rows", Type: "cosmosdb", Container: "c", ChangePolicy: "HighWaterMarkChangeDetectionPolicy", UnorderedQuery: true},
 	})
 }
 
 func TestSkillsets(t *testing.T) {
 	got, err := serving(`{"value":[{"name":"s","skills":[{"@odata.type":"#Microsoft.Skills.Text.SplitSkill"}]}]}`).Skillsets(t.Context())
-	equal(t, got, err, []search.Skillset{{Name: "s", Skills: []string{"SplitSkill"}}})
+	equal(t, got, err, []fleet.Skillset{{Name: "s", Skills: []string{"SplitSkill"}}})
 }
 
 func TestKnowledgeSources(t *testing.T) {
@@ -93,7 +94,7 @@ func TestKnowledgeSources(t *testing.T) {
 		{"name":"a","kind":"indexedOneLake","indexedOneLakeParameters":{"createdResources":{"indexer":"made"}}},
 		{"name":"b","kind":"azureBlob","azureBlobParameters":null},
 		{"name":"c","kind":"searchIndex","searchIndexParameters":{"searchIndexName":"i"}}]}`).KnowledgeSources(t.Context())
-	equal(t, got, err, []search.KnowledgeSource{
+	equal(t, got, err, []fleet.KnowledgeSource{
 		{Name: "a", Kind: "indexedOneLake", Indexer: "made"}, {Name: "b", Kind: "azureBlob", Indexer: "b-indexer"}, {Name: "c", Kind: "searchIndex"},
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/fleet"
 	"indexgate/internal/search"
 	"indexgate/internal/testkit/samples"
 )
@@ -83,7 +84,7 @@ func TestRecordedIndexers(t *testing.T) {
 	cached, err := serving(sample(t, "indexer-cache")).Indexer(t.Context(), "azsmnet6845")
 	equal(t, cached, err, search.Indexer{
 		Name: "azsmnet6845", DataSource: "azsmnet2359", Skillset: "testskillset", HasCache: true,
-		Schedule: &search.Schedule{Interval: 24 * time.Hour}, ETag: `"0x8D79EC7BCE83A9A"`,
+		Schedule: &fleet.Schedule{Interval: 24 * time.Hour}, ETag: `"0x8D79EC7BCE83A9A"`,
 	})
 
 	client, _ := connect(pages(map[string]string{
@@ -108,5 +109,5 @@ func TestRecordedSkillsetsAndKnowledgeSource(t *testing.T) {
 		}
 	}
 	got, err := listing(t, "knowledge-source-created-resources").KnowledgeSources(t.Context())
-	equal(t, got, err, []search.KnowledgeSource{{Name: "ks-stable-test", Kind: "azureBlob", Indexer: "ks-stable-test-indexer"}})
+	equal(t, got, err, []fleet.KnowledgeSource{{Name: "ks-stable-test", Kind: "azureBlob", Indexer: "ks-stable-test-indexer"}})
 }

@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/sosodev/duration"
-)
+	"indexgate/internal/fleet"
 
-// The service's limits on Schedule.Interval.
-const (
-	MinInterval = 5 * time.Minute
-	MaxInterval = 24 * time.Hour
+	"github.com/sosodev/duration"
 )
 
 // ErrHiddenSecrets is SetSchedule's refusal of an indexer that has HasHiddenSecrets.
@@ -25,28 +22,29 @@ var ErrHiddenSecrets = errors.New("the service hides secrets of its definition, 
 // ErrRescheduled is SetSchedule's refusal to replace a schedule other than the one expected.
 var ErrRescheduled = errors.New("someone changed it meanwhile, and their change stands")
 
-// Schedule is Azure's own timer for an indexer.
-type Schedule struct {
-	Interval time.Duration
-	// Start is when the intervals count from. The zero time, the year 1, is one that the service uses.
-	Start time.Time
+// ErrStableVersion is SetSchedule's refusal to write with an API version that is not a preview.
+var ErrStableVersion = errors.New("a stable api-version hides an indexer's enrichment cache, so a write would delete it; use " + DefaultAPIVersion)
+
+// ShowsCaches reports whether an API version, which is the default if empty, has the whole definition
+// of an indexer. Stable versions leave out its enrichment cache.
+func ShowsCaches(version string) bool {
+	version = strings.ToLower(strings.TrimSpace(version))
+	return version == "" || strings.HasSuffix(version, "-preview")
 }
 
-// Equal reports whether two schedules, either of which may be nil, are the same.
-func (s *Schedule) Equal(other *Schedule) bool {
-	if s == nil || other == nil {
-		return s == other
-	}
-	return s.Interval == other.Interval && s.Start.Equal(other.Start)
-}
+// ShowsCaches reports whether the client's API version has the whole definition of an indexer.
+func (c *Client) ShowsCaches() bool { return ShowsCaches(c.version) }
 
 // SetSchedule replaces an indexer's schedule, which must still be old; nil is none. The rest of the
 // definition goes back byte for byte, and nothing is written if the schedule is already so. A write may
 // start a run. Status 412 means that someone changed the indexer between the read and the write.
-func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *Schedule) error {
+func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *fleet.Schedule) error {
 	req := c.newRequest(fmt.Sprintf("set the schedule of indexer %q", name), http.MethodPut, indexerPath(name))
-	if schedule != nil && (schedule.Interval < MinInterval || schedule.Interval > MaxInterval) {
+	if schedule != nil && (schedule.Interval < fleet.MinInterval || schedule.Interval > fleet.MaxInterval) {
 		return fmt.Errorf("%s: the interval %s is not between 5 minutes and 24 hours", req.action, schedule.Interval)
+	}
+	if !c.ShowsCaches() {
+		return fmt.Errorf("%s: %w", req.action, ErrStableVersion)
 	}
 	indexer, definition, err := c.definition(ctx, name)
 	switch {
@@ -71,9 +69,16 @@ func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *Sc
 	}
 	req.Repeatable = true // If-Match lets it apply once at most.
 
-	_, err = c.send(ctx, req)
-	if StatusOf(err) == http.StatusPreconditionFailed {
-		// The change in the way may be our own, from a try whose reply was lost.
+	written, r, err := fetch[indexerBody](ctx, c, req)
+	switch {
+	case err == nil && written.Name != "" && written.Schedule.Equal(schedule):
+		return nil
+	case err == nil:
+		err = r.failure(errForeignReply)
+	}
+	// A success that does not hold the new definition may be a gateway's page, and the change behind
+	// a 412 may be our own, from a try whose reply was lost. Only a fresh read can tell.
+	if Foreign(err) || StatusOf(err) == http.StatusPreconditionFailed {
 		if now, readErr := c.Indexer(ctx, name); readErr == nil && now.Schedule.Equal(schedule) {
 			return nil
 		}
@@ -82,7 +87,7 @@ func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *Sc
 }
 
 // withSchedule splices a schedule into a definition, which is a JSON object with at least one member.
-func withSchedule(definition []byte, schedule *Schedule) ([]byte, error) {
+func withSchedule(definition []byte, schedule *fleet.Schedule) ([]byte, error) {
 	var body *scheduleBody
 	if schedule != nil {
 		body = &scheduleBody{Interval: duration.Format(schedule.Interval), StartTime: schedule.Start.UTC()}
@@ -119,7 +124,7 @@ type scheduleBody struct {
 	StartTime time.Time `json:"startTime"`
 }
 
-func (b *scheduleBody) parse() (*Schedule, error) {
+func (b *scheduleBody) parse() (*fleet.Schedule, error) {
 	if b == nil {
 		return nil, nil
 	}
@@ -127,5 +132,5 @@ func (b *scheduleBody) parse() (*Schedule, error) {
 	if err != nil || interval.ToTimeDuration() <= 0 {
 		return nil, fmt.Errorf("the schedule's interval %q is not a positive ISO 8601 duration", b.Interval)
 	}
-	return &Schedule{Interval: interval.ToTimeDuration(), Start: b.StartTime.UTC()}, nil
+	return &fleet.Schedule{Interval: interval.ToTimeDuration(), Start: b.StartTime.UTC()}, nil
 }

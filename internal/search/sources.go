@@ -3,53 +3,33 @@ package search
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"strings"
+
+	"indexgate/internal/fleet"
 )
 
-// DataSource is where an indexer's documents come from. It holds no connection string.
-type DataSource struct {
-	Name string
-	// Type is in lower case: azureblob, adlsgen2, azuresql, cosmosdb, sharepoint and so on.
-	Type string
-	// Container is the blob container, table or collection.
-	Container string
-	// Folder is the prefix of the paths that a source of files covers; empty for all, and for other sources.
-	Folder string
-	// ChangePolicy and DeletionPolicy name the detection policies, such as
-	// SoftDeleteColumnDeletionDetectionPolicy. Each is empty if there is none.
-	ChangePolicy, DeletionPolicy string
-}
-
-// HoldsBlobs reports whether the source is a blob container, with or without a hierarchical namespace.
-func (d DataSource) HoldsBlobs() bool { return d.Type == "azureblob" || d.Type == "adlsgen2" }
-
-// Skillset is the enrichment that an indexer applies. It holds no key.
-type Skillset struct {
-	Name string
-	// Skills has the type of each skill without its namespace, such as AzureOpenAIEmbeddingSkill.
-	Skills []string
-}
-
-// KnowledgeSource may have generated an indexer, which can be run but should not be edited.
-type KnowledgeSource struct {
-	Name, Kind string
-	// Indexer is the generated indexer, or empty for a kind that has none.
-	Indexer string
-}
+// The definitions live in the pure package fleet.
+type (
+	// Indexer is a fleet.Indexer.
+	Indexer = fleet.Indexer
+	// DataSource is a fleet.DataSource.
+	DataSource = fleet.DataSource
+)
 
 // DataSources lists the data sources.
-func (c *Client) DataSources(ctx context.Context) ([]DataSource, error) {
+func (c *Client) DataSources(ctx context.Context) ([]fleet.DataSource, error) {
 	const fields = "name,type,container,dataChangeDetectionPolicy,dataDeletionDetectionPolicy"
 	return list(ctx, c, "datasources", fields, dataSourceBody.dataSource)
 }
 
 // Skillsets lists the skillsets.
-func (c *Client) Skillsets(ctx context.Context) ([]Skillset, error) {
+func (c *Client) Skillsets(ctx context.Context) ([]fleet.Skillset, error) {
 	return list(ctx, c, "skillsets", "name,skills", skillsetBody.skillset)
 }
 
 // KnowledgeSources lists the knowledge sources.
-func (c *Client) KnowledgeSources(ctx context.Context) ([]KnowledgeSource, error) {
+func (c *Client) KnowledgeSources(ctx context.Context) ([]fleet.KnowledgeSource, error) {
 	return list(ctx, c, "knowledgesources", "", knowledgeSourceBody.knowledgeSource)
 }
 
@@ -67,8 +47,8 @@ type dataSourceBody struct {
 	DataChangeDetectionPolicy, DataDeletionDetectionPolicy typed
 }
 
-func (b dataSourceBody) dataSource() DataSource {
-	source := DataSource{
+func (b dataSourceBody) dataSource() fleet.DataSource {
+	source := fleet.DataSource{
 		Name:           b.Name,
 		Type:           strings.ToLower(b.Type),
 		Container:      b.Container.Name,
@@ -79,16 +59,19 @@ func (b dataSourceBody) dataSource() DataSource {
 	if source.HoldsBlobs() || source.Type == "azurefile" || source.Type == "onelake" {
 		source.Folder = b.Container.Query
 	}
+	source.UnorderedQuery = source.Type == "cosmosdb" && strings.TrimSpace(b.Container.Query) != "" && !orderedByTimestamp.MatchString(b.Container.Query)
 	return source
 }
+
+var orderedByTimestamp = regexp.MustCompile(`(?i)\border\s+by\s+\S*_ts\b`)
 
 type skillsetBody struct {
 	named
 	Skills []typed
 }
 
-func (b skillsetBody) skillset() Skillset {
-	skillset := Skillset{Name: b.Name}
+func (b skillsetBody) skillset() fleet.Skillset {
+	skillset := fleet.Skillset{Name: b.Name}
 	for _, skill := range b.Skills {
 		skillset.Skills = append(skillset.Skills, skill.shortType())
 	}
@@ -108,8 +91,8 @@ func (b knowledgeSourceBody) text(member string) string {
 	return text
 }
 
-func (b knowledgeSourceBody) knowledgeSource() KnowledgeSource {
-	source := KnowledgeSource{Name: b.key(), Kind: b.text("kind")}
+func (b knowledgeSourceBody) knowledgeSource() fleet.KnowledgeSource {
+	source := fleet.KnowledgeSource{Name: b.key(), Kind: b.text("kind")}
 	for member, value := range b {
 		var parameters struct {
 			CreatedResources struct{ Indexer string }

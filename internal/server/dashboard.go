@@ -91,7 +91,7 @@ func situationOf(o queue.Overview) report.Situation {
 		s.Committed = time.Duration(*committed) * time.Second
 	}
 	for _, x := range o.Spenders {
-		s.Indexers = append(s.Indexers, report.Standing{Indexer: x.Indexer, Used: x.Used})
+		s.Indexers = append(s.Indexers, report.IndexerSummary{Indexer: x.Indexer, Used: x.Used})
 	}
 	s.Indexers = append(s.Indexers, Failures(o.Queue.Failed)...)
 	return s

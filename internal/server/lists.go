@@ -143,10 +143,10 @@ func countHolds(waiting []api.Item) []holdCount {
 }
 
 // Failures gives failed items the form in which package report groups them by cause.
-func Failures(failed []api.Item) []report.Standing {
-	list := make([]report.Standing, len(failed))
+func Failures(failed []api.Item) []report.IndexerSummary {
+	list := make([]report.IndexerSummary, len(failed))
 	for i, item := range failed {
-		list[i] = report.Standing{Indexer: item.Indexer, Failure: item.Why}
+		list[i] = report.IndexerSummary{Indexer: item.Indexer, Failure: item.Why}
 	}
 	return list
 }

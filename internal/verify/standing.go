@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/fleet"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/text"
@@ -142,7 +143,7 @@ func intervals(r reading) finding {
 		if x.Schedule == nil {
 			continue
 		}
-		if found++; x.Schedule.Interval < search.MinInterval || x.Schedule.Interval > search.MaxInterval {
+		if found++; x.Schedule.Interval < fleet.MinInterval || x.Schedule.Interval > fleet.MaxInterval {
 			return broken("%s runs every %s", x.Name, budget.Human(x.Schedule.Interval))
 		}
 	}

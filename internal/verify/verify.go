@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"indexgate/internal/fleet"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
@@ -66,7 +67,7 @@ type reading struct {
 	before, after search.Stats
 	noRuntime     error
 	indexers      []search.Indexer
-	knowledge     []search.KnowledgeSource
+	knowledge     []fleet.KnowledgeSource
 	listErr       error // of the skillsets, data sources or knowledge sources
 	statuses      []status
 }

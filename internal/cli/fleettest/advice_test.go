@@ -68,3 +68,35 @@ func withSource(f report.Finding) string {
 	}
 	return f.Indexer + "<" + f.KnowledgeSource
 }
+
+func TestRemediesStateTheirCost(t *testing.T) {
+	t.Parallel()
+	s := newService(t, searchsim.Config{})
+	s.AddSkillset(searchsim.Skillset{Name: "embed", Skills: []string{searchsim.EmbeddingSkill}})
+	for name, query := range map[string]string{"ordered": "SELECT * FROM c order by c._ts", "unordered": "SELECT * FROM c"} {
+		s.AddDataSource(searchsim.DataSource{Name: name, Type: "cosmosdb", Folder: query, NoChangeTracking: true})
+		s.AddIndexer(searchsim.Indexer{Name: name, DataSource: name})
+	}
+	s.AddDataSource(searchsim.DataSource{Name: "site", Type: "sharepoint"})
+	s.AddDataSource(searchsim.DataSource{Name: "files", NoDeletionPolicy: true})
+	s.AddIndexer(searchsim.Indexer{Name: "intranet", DataSource: "site", Skillset: "embed"})
+	s.AddIndexer(searchsim.Indexer{Name: "uncached", Skillset: "embed"})
+	s.AddIndexer(searchsim.Indexer{Name: "cached", DataSource: "files", Fields: `{"cache":{"storageConnectionString":"x"}}`})
+
+	var got []string
+	for _, a := range decode[report.Report](s.call("report", "--json").exits(0)).Advice {
+		for _, f := range a.Findings {
+			got = append(got, f.Indexer+": "+f.Evidence)
+		}
+	}
+	want := []string{
+		"ordered: ordered (cosmosdb) has no change detection policy",
+		"unordered: unordered (cosmosdb) has no change detection policy; its query also needs ORDER BY _ts",
+		"uncached: embed has AzureOpenAIEmbeddingSkill",
+		"cached: files (azureblob) has no deletion detection policy; adding one invalidates its cache",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	s.call("report").says("needs a reset and a full pass", "in preview", "SharePoint", "already orphaned")
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/fleet"
 	"indexgate/internal/gate"
 	"indexgate/internal/search"
 	"indexgate/internal/testkit/searchsim"
@@ -72,16 +73,16 @@ func BenchmarkSnapshot(b *testing.B) {
 				b.Fatal(err)
 			}
 			g := gate.Gate{Search: search.New(search.Config{Endpoint: endpoint, Credential: search.Key(key), Clock: s.clock, Transport: s.Service})}
-			fleet := new(gate.Fleet)
+			snapshot := new(fleet.Snapshot)
 			for b.Loop() {
-				if *fleet, err = g.Snapshot(b.Context(), gate.FleetRequest{Definitions: true}); err != nil {
+				if *snapshot, err = g.Snapshot(b.Context(), gate.FleetRequest{Skillsets: true}); err != nil {
 					b.Fatal(err)
 				}
 			}
 			with := liveBytes()
-			*fleet = gate.Fleet{}
+			*snapshot = fleet.Snapshot{}
 			kept := (with - liveBytes()) / float64(size)
-			runtime.KeepAlive(fleet)
+			runtime.KeepAlive(snapshot)
 			bytes = append(bytes, kept)
 			if b.ReportMetric(kept/1024, "KiB-kept/indexer"); kept <= 0 || kept > 4<<10 {
 				b.Errorf("%.0f bytes are kept for each indexer, want 4 KiB at most", kept)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"indexgate/internal/report"
 	"indexgate/internal/testkit/searchsim"
 )
 
@@ -27,7 +28,8 @@ type planned struct {
 
 func TestPlan(t *testing.T) {
 	withProgram(t, showsWithoutWriting, appliedPlanEndsLockouts, flushedLockout, interruptedApply, keepsDefinitions, ownersChangeStands,
-		lowBudgetDefersWrites, cannotFit, brokenAndLeftAlone, workIsNotSaved, fairShares, unschedules, namedIndexers)
+		lowBudgetDefersWrites, cannotFit, brokenAndLeftAlone, workIsNotSaved, busySourceSavesOnlyOverhead, stableVersionKeepsCaches,
+		fairShares, unschedules, namedIndexers)
 }
 
 func (s *service) puts() int { return s.Requests()[searchsim.KindPut] }
@@ -238,6 +240,45 @@ func workIsNotSaved(t *testing.T, binary program) {
 		t.Errorf("23 hours on the plan used %s of 5 h 24 min", used)
 	}
 	s.writesNothing(binary)
+}
+
+// No run of these sources is ever idle, so none shows the overhead by itself.
+func busySourceSavesOnlyOverhead(t *testing.T, binary program) {
+	for name, documents := range map[string]func(run int) int{
+		"the same number in each run": func(int) int { return 10 },
+		"a varying number":            func(run int) int { return 5 + 10*(run%2) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newService(t, searchsim.Config{})
+			s.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: 5 * time.Second, Schedule: searchsim.Schedule{Interval: 5 * time.Minute, Start: midnight.Add(time.Minute)}})
+			for run := range 60 { // 7 h 12 min of work a day, and 24 min of overhead
+				s.AddChange("docs", time.Duration(documents(run))*9*time.Second, documents(run))
+				s.clock.Advance(5 * time.Minute)
+			}
+			s.run(binary, "plan", "--daily-cap=6h", "--apply").exits(3).says("Even daily runs cannot fit", "need 7 h", "at any interval")
+			for _, a := range decode[report.Report](s.run(binary, "report", "--daily-cap=6h", "--json")).Advice {
+				if a.SavesSecondsPerDay > 24*60 {
+					t.Errorf("%s is said to save %d s a day", a.Kind, a.SavesSecondsPerDay)
+				}
+			}
+		})
+	}
+}
+
+func stableVersionKeepsCaches(t *testing.T, binary program) {
+	s := newService(t, searchsim.Config{Secrets: searchsim.SecretsShown})
+	s.AddSkillset(searchsim.Skillset{Name: "embed", Skills: []string{searchsim.EmbeddingSkill}})
+	s.AddIndexer(searchsim.Indexer{Name: "cached", Skillset: "embed", Overhead: 58 * time.Minute, Schedule: searchsim.Schedule{Interval: time.Hour},
+		Fields: `{"cache":{"storageConnectionString":"ResourceId=/subscriptions/x"}}`})
+	s.until(4 * time.Hour)
+	before := s.definition("cached", "schedule")
+	s.run(binary, "report", "--api-version=2026-10-01").says("does not show enrichment caches").omits("no enrichment cache")
+	for _, flags := range [][]string{{}, {"--unschedule"}} {
+		s.run(binary, append([]string{"plan", "--apply", "--api-version=2026-10-01"}, flags...)...).exits(0).says("Wrote 1 of 1", "so plan uses")
+		if diff := cmp.Diff(before, s.definition("cached", "schedule")); diff != "" {
+			t.Error(diff)
+		}
+	}
 }
 
 // Microsoft's rounded figure for 100 indexers is 200 documents a day each.

@@ -16,6 +16,7 @@ import (
 
 func TestReport(t *testing.T) {
 	withProgram(t, lockoutOfThree, lockoutUnderEachReading, lockoutOfAThousand, flushedHistories, spentOutOfSight, sharedError,
+		differentErrorsInQuotes, troubleBehindSuccess, resetDocsIsNoFullPass, stuckWithMovingTimestamps,
 		alarm, healthyFleet, unreadableParts, hostileText, summaryOfThreeThousand, recordedBodies, badInputs)
 }
 
@@ -37,8 +38,8 @@ func lockoutOfThree(t *testing.T, binary program) {
 	if top := r.Indexers[0]; top.Indexer != "catalog" || top.UsualSeconds != 3300 || top.SecondsPerDocument != 330 {
 		t.Errorf("the top spender is %+v", top)
 	}
-	if len(r.Failures) != 1 || len(r.Casualties) != 4 {
-		t.Errorf("failures %+v, casualties %+v", r.Failures, r.Casualties)
+	if len(r.Failures) != 1 || len(r.EndedByQuota) != 4 {
+		t.Errorf("failures %+v, ended by the quota %+v", r.Failures, r.EndedByQuota)
 	}
 }
 
@@ -69,10 +70,10 @@ func lockoutUnderEachReading(t *testing.T, binary program) {
 			if off := r.Verdict.SpentAt.Sub(s.clock.Now().Add(-s.Lockout())).Abs(); off > allowed {
 				t.Errorf("%q is off by %s", r.Verdict.Text, off)
 			}
-			if len(r.Failures) > 0 || len(r.Casualties) != 3 {
-				t.Errorf("failures %+v, casualties %+v", r.Failures, r.Casualties)
+			if len(r.Failures) > 0 || len(r.EndedByQuota) != 3 {
+				t.Errorf("failures %+v, ended by the quota %+v", r.Failures, r.EndedByQuota)
 			}
-			for _, c := range r.Casualties {
+			for _, c := range r.EndedByQuota {
 				cut := slices.ContainsFunc(s.RunsOf(c.Indexer), func(r searchsim.Run) bool { return r.Ending == searchsim.Cut })
 				if cut && c.StoppedAt.IsZero() {
 					t.Errorf("the stopped run of %s is not listed", c.Indexer)
@@ -134,8 +135,63 @@ func sharedError(t *testing.T, binary program) {
 		s.SeedHistory(name, searchsim.Past{Ago: time.Hour, Outcome: last})
 	}
 	s.run(binary, "report").exits(0).
-		says("The budget is fine; 790 indexers share this error:\n    Credentials provided", "5 indexers: tenant-0790", "Could not parse document.").
+		says("The budget is fine; 790 indexers share this error:\n    Credentials provided in the connection string of … are invalid", "For example, tenant-0000:", "5 indexers: tenant-0790", "Could not parse document.").
 		omits("QUOTA ENDED")
+}
+
+func differentErrorsInQuotes(t *testing.T, binary program) {
+	s := newService(t, searchsim.Config{})
+	s.until(2 * time.Hour)
+	for name, status := range map[string]string{"north": "Unauthorized", "south": "TooManyRequests"} {
+		s.AddIndexer(searchsim.Indexer{Name: name})
+		s.SeedHistory(name, searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Message: "Web Api response status: '" + status + "'"}})
+	}
+	s.run(binary, "report").exits(0).says("each with an error of its own",
+		"north\n    Web Api response status: 'Unauthorized'", "south\n    Web Api response status: 'TooManyRequests'")
+}
+
+func troubleBehindSuccess(t *testing.T, binary program) {
+	s := newService(t, searchsim.Config{})
+	throttled := searchsim.Outcome{Documents: 11, FailedDocuments: 11, Message: "Could not execute skill.", Errors: []searchsim.ItemError{
+		{Key: "a", StatusCode: 429, Name: "Enrichment.AzureOpenAIEmbeddingSkill.#2", Message: "Could not execute skill.", Details: "The reply was 'TooManyRequests'"},
+	}}
+	skipped := searchsim.Outcome{Documents: 1, Warnings: []searchsim.Warning{{Key: "a", Name: "Enrichment.SplitSkill.#1", Message: "The input is empty."}}}
+	for name, outcomes := range map[string][]searchsim.Outcome{
+		"throttled": {throttled, {}}, "redone": {throttled, {Documents: 11}}, "skipped": {skipped, {}},
+	} {
+		s.AddIndexer(searchsim.Indexer{Name: name, Overhead: time.Minute, Schedule: searchsim.Schedule{Interval: time.Hour, Start: midnight.Add(time.Minute)}})
+		s.Script(name, outcomes...)
+	}
+	s.until(90 * time.Minute)
+	s.run(binary, "report").exits(0).says("The budget is fine; 11 documents failed in 1 indexer.", "Running again will not fix",
+		"429", "AzureOpenAIEmbeddingSkill", "TooManyRequests", "succeeded, 1 warning", "The input is empty (Enrichment.SplitSkill.#1)")
+	got := map[string]string{}
+	for _, u := range decode[report.Report](s.run(binary, "report", "--json")).Indexers {
+		got[u.Indexer] = fmt.Sprint(u.LastResult, " ", u.DocumentsFailed, u.DocumentWarnings)
+	}
+	if want := "map[redone:succeeded 0 0 skipped:succeeded 0 1 throttled:partial 11 0]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func resetDocsIsNoFullPass(t *testing.T, binary program) {
+	s := newService(t, searchsim.Config{})
+	s.AddSkillset(searchsim.Skillset{Name: "embed", Skills: []string{searchsim.EmbeddingSkill}})
+	s.AddIndexer(searchsim.Indexer{Name: "docs", Skillset: "embed", FullPass: 100 * time.Minute, Documents: 1000})
+	for _, step := range []func(string){s.Reset, s.ResetDocuments, func(string) {}} {
+		step("docs")
+		s.AddChange("docs", 10*time.Second, 1)
+		s.StartRun("docs")
+		s.clock.Advance(2 * time.Hour)
+	}
+	s.run(binary, "report").exits(0).says("a full pass takes 1 h 40 min")
+}
+
+func stuckWithMovingTimestamps(t *testing.T, binary program) {
+	s := newService(t, searchsim.Config{BlobTrackingStates: true})
+	s.steady("stuck", 3*time.Hour, 4*time.Hour)
+	s.until(11 * time.Hour)
+	s.run(binary, "report").says("3 of its last 3 runs reached it, 2 with no progress")
 }
 
 func alarm(t *testing.T, binary program) {

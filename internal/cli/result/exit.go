@@ -20,6 +20,9 @@ type InputError struct{ Err error }
 
 func (e InputError) Error() string { return e.Err.Error() }
 
+// Unwrap returns the cause.
+func (e InputError) Unwrap() error { return e.Err }
+
 // BadInput returns an InputError whose message opens with the name of the input.
 func BadInput(name, format string, args ...any) error {
 	return InputError{fmt.Errorf(name+": "+format, args...)}

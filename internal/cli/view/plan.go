@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sosodev/duration"
-
 	"indexgate/internal/budget"
+	"indexgate/internal/fleet"
 	"indexgate/internal/plan"
-	"indexgate/internal/report"
-	"indexgate/internal/search"
+	"indexgate/internal/rules"
+	"indexgate/internal/run"
 	"indexgate/internal/text"
 )
 
@@ -21,8 +20,10 @@ type Plan struct {
 	plan.Plan
 	Writes   plan.Writes
 	Warnings []string
-	// Apply and Unschedule are the inputs of those names.
-	Apply, Unschedule bool
+	Apply    bool
+	// RulesFile is empty unless the input "rules" names one. Rules is what it held before the plan.
+	RulesFile string
+	Rules     rules.Set
 	// Lockout means that the service's quota is spent.
 	Lockout bool
 }
@@ -35,12 +36,18 @@ func (v Plan) Lead() string {
 	before, after, available := budget.Human(v.Before), budget.Human(v.After), budget.Human(v.Available)
 	changes := text.Count(v.Changes(), "schedule")
 	switch {
-	case len(v.Items) == 0 && v.Unschedule:
+	case v.Goal == plan.Unschedule && len(v.Items) == 0:
 		return "There is no schedule to remove."
+	case v.Goal == plan.Unschedule:
+		return fmt.Sprintf("Removing %s takes scheduled runtime from %s to %s a day.", changes, before, after)
+	case v.Goal == plan.Restore && len(v.Items) == 0:
+		return "There is no schedule to put back: " + v.RulesFile + " has none for these indexers."
+	case v.Goal == plan.Restore && v.Changes() == 0:
+		return "Nothing to change: the saved schedules that can be put back are in place."
+	case v.Goal == plan.Restore:
+		return fmt.Sprintf("Putting back %s takes scheduled runtime from %s to %s a day.", changes, before, after)
 	case len(v.Items) == 0:
 		return "No indexer has a schedule; name those that should get one."
-	case v.Unschedule:
-		return fmt.Sprintf("Removing %s takes scheduled runtime from %s to %s a day.", changes, before, after)
 	case v.Over > 0:
 		return v.excess()
 	case !v.Limited && v.Changes() == 0:
@@ -53,8 +60,12 @@ func (v Plan) Lead() string {
 		return fmt.Sprintf("Nothing to change: the schedules use %s a day of the %s available.", before, available)
 	case v.Before == v.After:
 		return fmt.Sprintf("The schedules fit, at %s a day of the %s available; the plan only spreads the start times of %s.", before, available, changes)
+	case slices.ContainsFunc(v.Items, plan.Item.MayGrow):
+		after += " a day at best"
+	default:
+		after += " a day"
 	}
-	return fmt.Sprintf("Changing %s takes scheduled runtime from %s to %s a day, within the %s available.", changes, before, after, available)
+	return fmt.Sprintf("Changing %s takes scheduled runtime from %s to %s, within the %s available.", changes, before, after, available)
 }
 
 func (v Plan) excess() string {
@@ -68,7 +79,7 @@ func (v Plan) excess() string {
 
 // qualified writes a runtime of the item's, and its basis unless it was measured.
 func qualified(runtime time.Duration, it plan.Item) string {
-	if runtime == 0 || it.Load.Basis == report.Measured {
+	if runtime == 0 || it.Load.Basis == fleet.Measured {
 		return budget.Human(runtime)
 	}
 	return budget.Human(runtime) + " (" + string(it.Load.Basis) + ")"
@@ -90,10 +101,13 @@ func (v Plan) Page() *Page {
 			alone = append(alone, it)
 		}
 	}
-	if v.Unschedule {
-		v.oldSchedules(p, planned)
-	} else {
+	switch v.Goal {
+	case plan.Fit:
 		v.schedules(p, planned)
+	case plan.Unschedule:
+		v.removals(p, planned)
+	case plan.Restore:
+		v.restorations(p, planned)
 	}
 	if len(alone) > 0 {
 		p.Heading("Left alone")
@@ -102,22 +116,11 @@ func (v Plan) Page() *Page {
 		})
 	}
 	p.Gap()
-	if !v.Unschedule {
+	if v.Goal == plan.Fit {
 		v.notes(p, planned)
 	}
 	v.nextStep(p)
 	return p
-}
-
-func (v Plan) oldSchedules(p *Page, items []plan.Item) {
-	if len(items) == 0 {
-		return
-	}
-	p.Heading("The old schedules: keep these to put them back")
-	p.Table(AllRows, []string{"Indexer", "interval", "startTime"}, len(items), func(i int) []string {
-		old := items[i].Before
-		return []string{items[i].Indexer, duration.Format(old.Interval), old.Start.Format(time.RFC3339Nano)}
-	})
 }
 
 func (v Plan) schedules(p *Page, items []plan.Item) {
@@ -167,18 +170,25 @@ func (v Plan) notes(p *Page, items []plan.Item) {
 		share += " (" + budget.Human(v.FairShare) + ")"
 	}
 	p.Linef("Available is the quota less the reserve. Shared evenly, it gives each scheduled indexer %s a day, or %d documents at the %s a document assumed where none is measured.",
-		share, plan.Item{}.Documents(v.FairShare), perDocument(plan.TypicalDocument.Seconds()))
+		share, plan.Item{}.Documents(v.FairShare), perDocument(run.TypicalDocument.Seconds()))
 	if v.Others > 0 {
 		p.Linef("The totals include %s a day for the schedules of indexers that you did not name.", budget.Human(v.Others))
 	}
 	if v.OnDemand > 0 && v.Over == 0 {
 		p.Linef("Indexers with no schedule have used %s today, which the plan does not count; raise min-remaining to leave more for them.", budget.Human(v.OnDemand))
 	}
-	if slices.ContainsFunc(items, func(it plan.Item) bool { return it.Load.Basis == report.Inferred || it.Load.Basis == report.Assumed }) {
+	if slices.ContainsFunc(items, func(it plan.Item) bool { return it.Load.Guessed() }) {
 		p.Linef("Where a history shows no finished run, its cost is inferred from today's runtime, or assumed; set estimate if you know better.")
 	}
 	if slices.ContainsFunc(items, plan.Item.MayGrow) {
-		p.Linef("Rarer runs are taken to last as long as now. They last longer if documents gather between them, so plan again after a day.")
+		p.Linef("Where a cost was not measured, rarer runs are taken to last as long as now. They last longer if documents gather between them, so plan again after a day.")
+	}
+	var work time.Duration
+	for _, it := range items {
+		work += it.Load.Work
+	}
+	if work >= time.Minute {
+		p.Linef("Work on new and changed documents takes %s a day at any interval. Rarer runs save only their overhead.", budget.Human(work))
 	}
 	if v.Over > 0 {
 		p.Linef("Cut costly skills or sources (indexgate report has advice), lower min-remaining, or unschedule and let the function run what matters most.")
@@ -199,17 +209,20 @@ func (v Plan) nextStep(p *Page) {
 	}
 	if !v.Apply {
 		p.Linef("Nothing was written. Set apply (--apply) to make these changes.")
+		if v.Goal == plan.Unschedule && v.RulesFile != "" {
+			p.Linef("The schedules are then saved in %s before the first is removed.", v.RulesFile)
+		}
 	}
 }
 
 // describe writes a schedule, as "every 2 h from 00:40".
-func describe(s *search.Schedule) string {
+func describe(s *fleet.Schedule) string {
 	if s == nil {
 		return "none"
 	}
 	first, layout := s.Start, "15:04"
 	if budget.Window%s.Interval == 0 {
-		first = time.Time{}.Add(report.Phase(s.Start, s.Interval))
+		first = time.Time{}.Add(s.Phase())
 	}
 	if first.Second() != 0 {
 		layout += ":05"

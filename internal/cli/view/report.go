@@ -26,15 +26,19 @@ func Report(r report.Report, d api.Decision) *Page {
 	p := &Page{}
 	p.Title("report", r.Verdict.Text)
 	if r.Verdict.Error != "" {
-		p.Quote(text.Clip(r.Verdict.Error, ShownMessage))
+		p.Quote(r.Verdict.Error)
 	}
 	p.Gap()
 	p.budget(r, d)
 	p.noteWarnings(r.Warnings)
 	p.usage(r.Indexers)
-	p.casualties(r.Casualties)
+	p.endedByQuota(r.EndedByQuota)
 	p.failures("Failures to troubleshoot", r.Failures)
-	p.failures("Runs that succeeded with failed documents", r.DocumentFailures)
+	p.failures("Failed documents", r.DocumentFailures)
+	if len(r.DocumentFailures) > 0 {
+		p.Linef("Running again will not fix these: fix the cause, then write or reset the documents again.")
+	}
+	p.failures("Warnings, which can mean that content was skipped", r.RunWarnings)
 	p.advice(r.Advice)
 	return p
 }
@@ -65,7 +69,7 @@ func (p *Page) noteWarnings(warnings []string) {
 }
 
 var resultWords = map[report.Result]string{
-	report.Partial:                  "some documents failed",
+	report.Partial:                  "finished",
 	report.NeverRun:                 "never run",
 	report.Unreadable:               "could not be read",
 	report.Result(run.HitTimeLimit): "reached the time limit",
@@ -91,18 +95,29 @@ func (p *Page) usage(indexers []report.Usage) {
 		}
 		return []string{
 			withSource(u.Indexer, u.KnowledgeSource), used, share, known(u.UsualSeconds), perDocument(u.SecondsPerDocument),
-			cmp.Or(resultWords[u.LastResult], string(u.LastResult)),
+			lastResult(u),
 		}
 	})
 }
 
-func (p *Page) casualties(casualties []report.Casualty) {
-	if len(casualties) == 0 {
+func lastResult(u report.Usage) string {
+	words := cmp.Or(resultWords[u.LastResult], string(u.LastResult))
+	if u.DocumentsFailed > 0 {
+		words += ", " + text.Count(u.DocumentsFailed, "document") + " failed"
+	}
+	if u.DocumentWarnings > 0 {
+		words += ", " + text.Count(u.DocumentWarnings, "warning")
+	}
+	return words
+}
+
+func (p *Page) endedByQuota(ended []report.QuotaEnded) {
+	if len(ended) == 0 {
 		return
 	}
 	var stopped, refused []string
 	refusals := 0
-	for _, c := range casualties {
+	for _, c := range ended {
 		if !c.StoppedAt.IsZero() {
 			stopped = append(stopped, c.Indexer)
 		}
@@ -127,7 +142,10 @@ func (p *Page) failures(heading string, groups []report.FailureGroup) {
 	p.Heading(heading)
 	for _, g := range groups[:min(len(groups), shownCauses)] {
 		p.Linef("%s: %s", text.Count(len(g.Indexers), "indexer"), text.Some(g.Indexers))
-		p.Quote(text.Clip(g.Message, ShownMessage))
+		p.Quote(g.Message)
+		if g.Messages != nil {
+			p.Quote("For example, " + g.Indexers[0] + ": " + g.Messages[0])
+		}
 	}
 	if more := len(groups) - shownCauses; more > 0 {
 		p.Linef("The JSON result has %s.", text.Count(more, "more cause"))
