@@ -45,7 +45,7 @@ func StartDynamo(t testing.TB) *Dynamo {
 	t.Helper()
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	preload := "NODE_OPTIONS=--require " + strconv.Quote(filepath.Join(Root(), "internal", "peers", "dynalite.js"))
+	preload := "NODE_OPTIONS=--require " + strconv.Quote(filepath.Join(Root(), "internal", "testkit", "peers", "dynalite.js"))
 	process := start(t, address, []string{preload}, Tool(t, "dynalite"), "--host", host, "--port", port, "--createTableMs", "0")
 	return &Dynamo{process, "http://" + address}
 }
