@@ -8,19 +8,33 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-cleanhttp"
 )
 
-// idleConnections is more than a scan uses at once, so that none of its connections is opened twice.
-const idleConnections = 128
+const (
+	// idleConnections is more than a scan uses at once, so that none of its connections is opened twice.
+	idleConnections = 128
 
-var pool = sync.OnceValue(func() http.RoundTripper {
+	// An HTTP/2 connection outlives a request that times out on it, so every retry would reuse a dead
+	// one. A connection that has been silent for pingAfter is pinged, and is closed if the ping is
+	// not answered within pingTimeout. Together they are shorter than a try.
+	pingAfter   = 10 * time.Second
+	pingTimeout = 5 * time.Second
+)
+
+var pool = sync.OnceValue(NewTransport)
+
+// NewTransport returns a connection pool that suits many requests to one host, and that notices a
+// connection which has died in silence, as one does while a Lambda is frozen.
+func NewTransport() *http.Transport {
 	transport := cleanhttp.DefaultPooledTransport()
 	transport.MaxIdleConns = idleConnections
 	transport.MaxIdleConnsPerHost = idleConnections
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout}
 	return transport
-})
+}
 
 // ErrTooLarge means that a reply was longer than Config.MaxBody.
 var ErrTooLarge = errors.New("the reply is too large")
