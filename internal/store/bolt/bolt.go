@@ -38,7 +38,8 @@ type Store struct {
 
 var _ store.Store = (*Store)(nil)
 
-// Open opens the file at path, and makes it and its folder if they are missing.
+// Open opens the file at path, and makes it and its folder if they are missing. It reads the whole
+// file first, and refuses a damaged one with ErrDamaged.
 func Open(path string) (*Store, error) {
 	db, err := openFile(path)
 	if err != nil {
@@ -51,7 +52,7 @@ func openFile(path string) (*bbolt.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType})
+	db, err := openChecked(path)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrInUse
 	}
@@ -118,5 +119,8 @@ func encode(item store.Item) []byte {
 
 func decode(key string, value []byte) store.Item {
 	version, data, _ := bytes.Cut(value, []byte{0})
+	if value != nil && len(version) == 0 { // The item is damaged, and must not pass for absent.
+		return store.Item{Key: key, Version: "damaged"}
+	}
 	return store.Item{Key: key, Version: string(version), Data: data}
 }
