@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
 	"indexgate/internal/store/dynamo"
 	"indexgate/internal/testkit/peers"
 	"indexgate/internal/testkit/storetest"
@@ -36,4 +39,24 @@ func TestConformance(t *testing.T) {
 		store := dynamo.New(peers.AWSConfig(network.URL), dynamoDB.NewTable(t))
 		return storetest.Subject{Store: store, LoseReply: func() { armed.Store(true) }}
 	})
+}
+
+func TestForeignItems(t *testing.T) {
+	dynamoDB := peers.StartDynamo(t)
+	text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+	for name, item := range map[string]map[string]types.AttributeValue{
+		"only keys":             {},
+		"a number for version":  {"ver": &types.AttributeValueMemberN{Value: "7"}},
+		"text in place of data": {"ver": text("v1"), "data": text("edited in the console")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			table := dynamoDB.NewTable(t)
+			item[dynamo.PartitionKey], item[dynamo.SortKey] = text("queue"), text(storetest.DamagedKey)
+			client := dynamodb.NewFromConfig(peers.AWSConfig(dynamoDB.URL))
+			if _, err := client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &table, Item: item}); err != nil {
+				t.Fatal(err)
+			}
+			storetest.ClearsDamage(t, dynamoDB.Store(table))
+		})
+	}
 }

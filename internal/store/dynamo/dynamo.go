@@ -1,9 +1,11 @@
 // Package dynamo keeps the queue in a DynamoDB table, which many instances of the function share.
 //
 // Every item has the same partition key, so that one Query lists a prefix in the order of keys.
+// A partition takes 1,000 write units a second, so a large burst of writes is throttled, and waits.
 package dynamo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +27,9 @@ const (
 	partition        = "queue"
 	versionAttribute = "ver"
 	dataAttribute    = "data"
+
+	// unversioned is the version of an item that has none of its own, because something else wrote it.
+	unversioned = "unversioned"
 )
 
 type attributes = map[string]types.AttributeValue
@@ -52,7 +57,7 @@ func (s *Store) Get(ctx context.Context, key string) (store.Item, error) {
 	case len(reply.Item) == 0:
 		return store.Item{Key: key}, nil
 	}
-	return s.decode(reply.Item)
+	return decode(reply.Item), nil
 }
 
 // Put implements [store.Store].
@@ -90,11 +95,7 @@ func (s *Store) List(ctx context.Context, prefix string, visit func(store.Item) 
 			return s.explain(err)
 		}
 		for _, stored := range page.Items {
-			item, err := s.decode(stored)
-			if err != nil {
-				return err
-			}
-			if err := visit(item); err != nil {
+			if err := visit(decode(stored)); err != nil {
 				return err
 			}
 		}
@@ -102,14 +103,13 @@ func (s *Store) List(ctx context.Context, prefix string, visit func(store.Item) 
 	return nil
 }
 
-func (s *Store) decode(stored attributes) (store.Item, error) {
-	item := store.Item{Key: textOf(stored[SortKey]), Version: textOf(stored[versionAttribute])}
-	data, ok := stored[dataAttribute].(*types.AttributeValueMemberB)
-	if !ok || item.Version == "" {
-		return store.Item{}, s.explain(fmt.Errorf("the item %q was not written by indexgate", item.Key))
+// decode also hands on an item that is damaged or not ours, so that it can be reported and deleted.
+func decode(stored attributes) store.Item {
+	item := store.Item{Key: textOf(stored[SortKey]), Version: cmp.Or(textOf(stored[versionAttribute]), unversioned)}
+	if data, ok := stored[dataAttribute].(*types.AttributeValueMemberB); ok {
+		item.Data = data.Value
 	}
-	item.Data = data.Value
-	return item, nil
+	return item
 }
 
 func (s *Store) explain(err error) error {
@@ -124,8 +124,12 @@ func (s *Store) explain(err error) error {
 
 // hasVersion is the condition that the stored item has the version, where "" stands for no item.
 func hasVersion(version string) (*string, attributes) {
-	if version == "" {
+	switch version {
+	case "":
 		return new("attribute_not_exists(" + SortKey + ")"), nil
+	case unversioned:
+		condition := fmt.Sprintf("attribute_exists(%s) AND (NOT attribute_type(%[2]s, :string) OR %[2]s = :empty)", SortKey, versionAttribute)
+		return &condition, attributes{":string": text("S"), ":empty": text("")}
 	}
 	return new(versionAttribute + " = :version"), attributes{":version": text(version)}
 }

@@ -100,10 +100,3 @@ func TestReadsAreConsistent(t *testing.T) {
 		}
 	}
 }
-
-func TestAForeignItemIsNotTakenForAbsent(t *testing.T) {
-	err := calls["GetItem"](t.Context(), storeOn(t, reply(200, `{"Item":{"pk":{"S":"queue"},"sk":{"S":"service"}}}`)))
-	if err == nil || !strings.Contains(err.Error(), `"service" was not written by indexgate`) {
-		t.Errorf("got %v", err)
-	}
-}
