@@ -62,6 +62,9 @@ inputs:
     description: "The function's token. Default: INDEXGATE_TOKEN."
   idempotency-key:
     description: "Through the function, a reset happens once for each key, however often the job is run. Default: one made from the GitHub run."
+  github-token:
+    description: "Downloads the binary from a private copy of this repository. It must be able to read that copy."
+    default: "${{ github.token }}"
 
 outputs:
   allowed:

@@ -11,7 +11,14 @@ const COARSEST_FILE_TIME_MS = 2000;
 const root = path.dirname(__dirname);
 const goos = process.platform === 'win32' ? 'windows' : process.platform;
 const goarch = process.arch === 'x64' ? 'amd64' : process.arch;
-const cache = path.resolve(process.env.RUNNER_TOOL_CACHE || path.join(require('node:os').homedir(), '.cache'), 'indexgate');
+// The binary is kept in the tool cache. Where that cannot be written, the job's own folder keeps it for the job's other steps.
+const caches = [process.env.RUNNER_TOOL_CACHE || path.join(require('node:os').homedir(), '.cache'), process.env.RUNNER_TEMP]
+  .filter(Boolean)
+  .map((folder) => path.resolve(folder, 'indexgate'));
+
+// The token is for the download alone, so neither the compiler nor the binary gets it.
+const githubToken = process.env['INPUT_GITHUB-TOKEN']?.trim();
+delete process.env['INPUT_GITHUB-TOKEN'];
 
 // stamp changes when a file is written, or a folder gains or loses an entry.
 function stamp(name) {
@@ -22,7 +29,7 @@ function stamp(name) {
 // identifySources returns the digest of the checkout's sources. It reads them only if one has been
 // touched since the last step, because that would be a tenth of a warm step's time.
 function identifySources() {
-  const memo = path.join(cache, 'last-sources.json');
+  const memo = path.join(caches[0], 'last-sources.json');
   try {
     const last = JSON.parse(fs.readFileSync(memo, 'utf8'));
     if (last.root === root && last.stamps.every(([name, was]) => stamp(name) === was)) return last.digest;
@@ -34,7 +41,7 @@ function identifySources() {
   // A file that was written just now could be written again and keep its stamp.
   if (stamps.every(([name]) => Date.now() - fs.statSync(`${root}/${name}`).mtimeMs > COARSEST_FILE_TIME_MS)) {
     try {
-      fs.mkdirSync(cache, { recursive: true });
+      fs.mkdirSync(caches[0], { recursive: true });
       fs.writeFileSync(memo, JSON.stringify({ root, digest, stamps }));
     } catch {
       // A read-only cache may still hold the binary.
@@ -51,29 +58,32 @@ function pinnedAsset(sources) {
   return release.sources === sources ? release.binaries[`${goos}_${goarch}`] : undefined;
 }
 
-function cachePath(identity) {
-  return path.join(cache, `${goos}_${goarch}`, identity, goos === 'windows' ? 'indexgate.exe' : 'indexgate');
+// cachePaths lists the places for a binary, the best first.
+function cachePaths(identity) {
+  return caches.map((cache) => path.join(cache, `${goos}_${goarch}`, identity, goos === 'windows' ? 'indexgate.exe' : 'indexgate'));
 }
 
 // findBinary returns a cached binary, after downloading or building it if need be.
 async function findBinary(signal) {
   const sources = identifySources();
   const asset = pinnedAsset(sources);
-  const released = asset && cachePath(`release-${asset.sha256}`);
-  const built = cachePath(`source-${sources}`);
-  const cached = [released, built].find((file) => file && fs.existsSync(file));
+  const released = asset ? cachePaths(`release-${asset.sha256}`) : [];
+  const built = cachePaths(`source-${sources}`);
+  const cached = [...released, ...built].find((file) => fs.existsSync(file));
   if (cached) return cached;
 
   const { build, download, Unavailable } = require('./install.js');
+  let withoutGo = 'Use a release tag, or add actions/setup-go before this step.';
   if (asset) {
     try {
-      return await download(asset, released, signal());
+      return await download(asset, githubToken, released, signal());
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       annotate('warning', `${error.message}. Building the same sources instead.`);
+      withoutGo = `${error.message}. Fix the download, or add actions/setup-go before this step.`;
     }
   }
-  return build({ root, goos, goarch }, built, signal());
+  return build({ root, goos, goarch, withoutGo }, built, signal());
 }
 
 function annotate(level, message) {

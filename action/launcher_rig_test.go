@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -32,7 +33,7 @@ import (
 func main() {
 	cancelled := make(chan os.Signal, 1)
 	signal.Notify(cancelled, os.Interrupt, syscall.SIGTERM)
-	os.Stdout.WriteString("ran " + origin.Name + " with " + os.Getenv("INPUT_MIN-REMAINING") + "\n")
+	os.Stdout.WriteString("ran " + origin.Name + " with " + os.Getenv("INPUT_MIN-REMAINING") + os.Getenv("INPUT_GITHUB-TOKEN") + "\n")
 	switch os.Getenv("INPUT_THEN") {
 	case "block":
 		os.Exit(3)
@@ -51,7 +52,15 @@ func main() {
 type checkout struct {
 	t          *testing.T
 	dir, cache string
+	// server is the URL of what plays GitHub, once there is a release, and node the program that runs the launcher.
+	server, node string
 }
+
+// The release's file has a public address, and one in the API that needs githubToken.
+const (
+	assetPath   = "/owner/indexgate/releases/download/v1.2.3/indexgate-action"
+	githubToken = "token-that-reads-the-repository"
+)
 
 func newCheckout(t *testing.T) *checkout {
 	t.Helper()
@@ -122,14 +131,35 @@ func (c *checkout) release(spoil func(w http.ResponseWriter, r *http.Request, nt
 
 	asked := new(atomic.Int64)
 	mux := http.NewServeMux()
-	mux.HandleFunc("/storage", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, file) })
-	mux.HandleFunc("/asset", func(w http.ResponseWriter, r *http.Request) {
+	serveFile := func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			c.t.Error("the token was sent to the file's storage")
+		}
+		http.ServeFile(w, r, file)
+	}
+	storage := httptest.NewServer(http.HandlerFunc(serveFile))
+	c.t.Cleanup(storage.Close)
+	mux.HandleFunc("/storage", serveFile)
+	mux.HandleFunc("/api/repos/owner/indexgate/releases/{resource...}", func(w http.ResponseWriter, r *http.Request) {
+		switch resource := r.PathValue("resource"); {
+		case r.Header.Get("Authorization") != "Bearer "+githubToken:
+			http.NotFound(w, r)
+		case resource == "tags/v1.2.3":
+			fmt.Fprint(w, `{"assets": [{"id": 6, "name": "checksums.txt"}, {"id": 7, "name": "indexgate-action"}]}`)
+		case resource == "assets/7" && r.Header.Get("Accept") == "application/octet-stream":
+			http.Redirect(w, r, storage.URL, http.StatusFound)
+		default:
+			http.NotFound(w, r)
+		}
+	})
+	mux.HandleFunc(assetPath, func(w http.ResponseWriter, r *http.Request) {
 		if nth := asked.Add(1); spoil == nil || !spoil(w, r, nth) {
 			http.Redirect(w, r, "/storage", http.StatusFound)
 		}
 	})
 	server := httptest.NewServer(mux)
 	c.t.Cleanup(server.Close)
+	c.server = server.URL
 
 	type asset struct {
 		URL    string `json:"url"`
@@ -141,7 +171,7 @@ func (c *checkout) release(spoil func(w http.ResponseWriter, r *http.Request, nt
 	}{
 		c.output("node", "-p", "require('./action/sources.js').digest()"),
 		map[string]asset{runtime.GOOS + "_" + runtime.GOARCH: {
-			server.URL + "/asset", fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(c.t, file)))),
+			server.URL + assetPath, fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(c.t, file)))),
 		}},
 	})
 	if err != nil {
@@ -170,9 +200,10 @@ type step struct {
 
 func (c *checkout) step(env ...string) *step {
 	s := &step{t: c.t, outputs: filepath.Join(c.t.TempDir(), "outputs")}
-	s.Cmd = exec.CommandContext(c.t.Context(), "node", filepath.Join(c.dir, "action", "launcher.js"))
+	s.Cmd = exec.CommandContext(c.t.Context(), cmp.Or(c.node, "node"), filepath.Join(c.dir, "action", "launcher.js"))
 	s.Dir, s.Stdout, s.Stderr = c.t.TempDir(), &s.log, &s.log
 	s.Env = append(os.Environ(), "RUNNER_TOOL_CACHE="+c.cache, "GITHUB_OUTPUT="+s.outputs, "INPUT_MIN-REMAINING=10%")
+	s.Env = append(s.Env, "RUNNER_TEMP=", "GITHUB_SERVER_URL="+c.server, "GITHUB_API_URL="+c.server+"/api")
 	s.Env = append(s.Env, env...)
 	return s
 }

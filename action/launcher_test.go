@@ -132,6 +132,35 @@ func TestLauncherBuildsWhenTheReleaseIsMissing(t *testing.T) {
 	}
 }
 
+func TestLauncherDownloadsFromAPrivateRepository(t *testing.T) {
+	c := newCheckout(t)
+	c.release(func(w http.ResponseWriter, r *http.Request, _ int64) bool { http.NotFound(w, r); return true })
+	for _, token := range []string{"", "token-of-another-repository"} {
+		s := c.step(noGo, "INPUT_GITHUB-TOKEN="+token)
+		s.fails("If owner/indexgate is private, set the input github-token")
+		if strings.Contains(s.log.String(), "release tag") {
+			t.Errorf("the log blames the tag:\n%s", &s.log)
+		}
+	}
+	c.step(noGo, "INPUT_GITHUB-TOKEN="+githubToken, "GITHUB_SERVER_URL=https://another-github.example").fails("HTTP 404")
+	// The line would end with the token if the binary had been given it.
+	c.step(noGo, "INPUT_GITHUB-TOKEN="+githubToken).ends(0, "ran the release with 10%\n")
+}
+
+func TestLauncherDoesWithoutAToolCacheThatItCannotWrite(t *testing.T) {
+	c := newCheckout(t)
+	asked := c.release(nil)
+	// Not even root can make a folder under a file.
+	unwritable, job := "RUNNER_TOOL_CACHE="+filepath.Join(c.dir, "go.mod"), "RUNNER_TEMP="+t.TempDir()
+	c.step(noGo, unwritable, job).ends(0, "ran the release")
+	c.step(noGo, unwritable, job).ends(0, "ran the release")
+	if asked.Load() != 1 {
+		t.Errorf("%d downloads in one job, want 1", asked.Load())
+	}
+	c.edit("the change")
+	c.step(unwritable, "TMPDIR="+t.TempDir()).ends(0, "ran the change")
+}
+
 // The launcher follows imports itself, since a runner may have no Go. An embedded file would escape it.
 func TestLauncherDigestsEveryFileThatGoBuildsFrom(t *testing.T) {
 	root, err := filepath.Abs("..")

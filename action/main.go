@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	_ "golang.org/x/crypto/x509roots/fallback" // A container job often has no CA certificates.
 	"golang.org/x/term"
 
 	"indexgate/internal/cli"

@@ -39,6 +39,7 @@ func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 		}
 		rows = append(rows, row)
 	}
+	delete(action.Inputs, "github-token") // Only the launcher reads it.
 	if diff := cmp.Diff(inputs, action.Inputs); diff != "" {
 		t.Errorf("the inputs of action.yml (-want +got):\n%s", diff)
 	}
