@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/function/host"
 	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/peers"
 	"indexgate/internal/testkit/searchsim"
@@ -56,13 +59,17 @@ func refusesBadSettings(t *testing.T, binary string) {
 			t.Errorf("%s gave %s: %s", setting, cmd.ProcessState, out)
 		}
 	}
-	refused(exitBadInput, "INDEXGATE_TOKEN=", "INDEXGATE_TOKEN is not set")
-	refused(exitBadInput, "INDEXGATE_TICK=60", "has no unit")
-	refused(exitBadInput, "INDEXGATE_TICK=0", "INDEXGATE_TICK: it must be at least")
-	refused(exitBadInput, "INDEXGATE_LISTEN=localhost", "INDEXGATE_LISTEN")
-	refused(exitFailure, "INDEXGATE_DATA="+t.TempDir(), "INDEXGATE_DATA")
+	refused(host.ExitBadInput, "INDEXGATE_TOKEN=", "INDEXGATE_TOKEN is not set")
+	refused(host.ExitBadInput, "INDEXGATE_TICK=60", "has no unit")
+	refused(host.ExitBadInput, "INDEXGATE_TICK=0", "INDEXGATE_TICK: it must be at least")
+	refused(host.ExitBadInput, "INDEXGATE_LISTEN=localhost", "INDEXGATE_LISTEN")
+	refused(host.ExitFailure, "INDEXGATE_DATA="+t.TempDir(), "INDEXGATE_DATA")
+	truncated := filepath.Join(t.TempDir(), "truncated.db")
+	s.start("INDEXGATE_DATA=" + truncated).kill()
+	s.must(os.Truncate(truncated, 10_000))
+	refused(host.ExitFailure, "INDEXGATE_DATA="+truncated, "it is truncated, and has 10000 of its")
 	s.start("INDEXGATE_LISTEN= 0", "INDEXGATE_TICK=PT1M")
-	refused(exitFailure, "INDEXGATE_TICK=1m", "another process has it open")
+	refused(host.ExitFailure, "INDEXGATE_TICK=1m", "another process has it open")
 }
 
 func runsAfterTheRefill(t *testing.T, binary string) {

@@ -30,20 +30,20 @@ type app struct{ client, tenant string }
 // own, so that bearer's is the only cache. None uses instance discovery, which would only ask the
 // public cloud about a host that is either well known or the user's own choice.
 type authority struct {
-	cloud   azureCloud
+	request policy.TokenRequestOptions
 	options azcore.ClientOptions
 	mask    func(string)
 }
 
 func newAuthority(s Settings) (authority, error) {
-	a := authority{cloud: cloudOf(s.Endpoint), mask: s.Mask}
-	host := cmp.Or(s.env("AZURE_AUTHORITY_HOST"), a.cloud.authority)
+	a, standard := authority{request: s.tokenRequest(), mask: s.Mask}, cloudOf(s.Endpoint).authority
+	host := cmp.Or(s.env("AZURE_AUTHORITY_HOST"), standard)
 	if !strings.Contains(host, "://") {
 		host = "https://" + host
 	}
 	u, err := web.ParseURL(host)
 	if err != nil || u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
-		return a, errors.New("AZURE_AUTHORITY_HOST must be an https URL such as " + a.cloud.authority)
+		return a, errors.New("AZURE_AUTHORITY_HOST must be an https URL such as " + standard)
 	}
 	a.options.Cloud.ActiveDirectoryAuthorityHost = u.String()
 	a.options.Transport = transporter{web.New(web.Config{Clock: s.Clock, Transport: s.Transport, OnRetry: s.OnRetry})}
@@ -58,7 +58,7 @@ func (a authority) bySecret(app app, secret search.Key) source {
 		if err != nil {
 			return azcore.AccessToken{}, err
 		}
-		token, err := credential.GetToken(ctx, a.cloud.tokenRequest())
+		token, err := credential.GetToken(ctx, a.request)
 		return token, explain(err, string(secret), url.QueryEscape(string(secret)))
 	}
 }
@@ -79,7 +79,7 @@ func (a authority) byAssertion(app app, fetch func(context.Context) (string, err
 		if err != nil {
 			return azcore.AccessToken{}, err
 		}
-		token, err := credential.GetToken(ctx, a.cloud.tokenRequest())
+		token, err := credential.GetToken(ctx, a.request)
 		if refusal := replyOf(err); refusal != nil && refusal.StatusCode < http.StatusInternalServerError { //nolint:bodyclose // The library has read and closed it.
 			return token, fmt.Errorf("%s%w", describeAssertion(assertion), explain(err, assertion))
 		}

@@ -50,7 +50,7 @@ func (c cliLogin) ask(ctx context.Context) (azcore.AccessToken, error) {
 	if err != nil {
 		return azcore.AccessToken{}, err
 	}
-	token, err := credential.GetToken(ctx, c.authority.cloud.tokenRequest())
+	token, err := credential.GetToken(ctx, c.tokenRequest())
 	return token, explain(err)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"indexgate/internal/clock"
 )
@@ -44,28 +45,37 @@ func newBearer(s Settings, way string, source source) *bearer {
 // String names the way of signing in, and keeps the token out of anything that prints the credential.
 func (b *bearer) String() string { return b.way }
 
-// Authorize implements search.Credential. While renewal fails, the old token serves until it expires.
+// Authorize implements search.Credential.
 func (b *bearer) Authorize(ctx context.Context, req *http.Request) error {
+	token, err := b.GetToken(ctx, policy.TokenRequestOptions{})
+	if err == nil {
+		req.Header.Set("Authorization", "Bearer "+token.Token)
+	}
+	return err
+}
+
+// GetToken implements azcore.TokenCredential, for the one scope that the source asks for.
+// While renewal fails, the old token serves until it expires.
+func (b *bearer) GetToken(ctx context.Context, _ policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	select {
 	case b.turn <- struct{}{}:
 		defer func() { <-b.turn }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return azcore.AccessToken{}, ctx.Err()
 	}
 	if !b.now().Before(b.renewAt) {
 		err := b.renew(ctx)
 		if ctx.Err() != nil {
-			return ctx.Err() // This caller's haste says nothing about the next one's chances.
+			return azcore.AccessToken{}, ctx.Err() // This caller's deadline says nothing about the next one's chances.
 		}
 		if b.failure = err; err != nil {
 			b.renewAt = b.now().Add(pauseAfterFailure)
 		}
 	}
 	if b.failure != nil && !b.now().Before(b.expires) {
-		return fmt.Errorf("%s: %w", b.way, b.failure)
+		return azcore.AccessToken{}, fmt.Errorf("%s: %w", b.way, b.failure)
 	}
-	req.Header.Set("Authorization", "Bearer "+b.token)
-	return nil
+	return azcore.AccessToken{Token: b.token, ExpiresOn: b.expires}, nil
 }
 
 func (b *bearer) renew(ctx context.Context) error {

@@ -1,4 +1,4 @@
-// Package entra chooses how to sign in to a search service, and keeps a Microsoft Entra token fresh.
+// Package entra chooses how to sign in to a search service or a storage account, and keeps a Microsoft Entra token fresh.
 package entra
 
 import (
@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
 	"indexgate/internal/clock"
 	"indexgate/internal/search"
@@ -34,6 +36,9 @@ type Settings struct {
 	Clock     clock.Clock
 	Transport http.RoundTripper
 	OnRetry   func(web.Retry)
+
+	// scope is what the tokens are for. Default: the search service.
+	scope string
 }
 
 var tenantForm = regexp.MustCompile(`^[A-Za-z0-9.-]*$`)
@@ -55,6 +60,24 @@ func Choose(s Settings) (search.Credential, error) {
 	if s.APIKey != "" {
 		return s.APIKey, nil
 	}
+	credential, err := s.chooseBearer()
+	if err != nil {
+		return nil, err
+	}
+	return credential, nil
+}
+
+// ForStorage signs in to Azure Storage as Choose does to the search service, whose key is of no use there.
+func ForStorage(s Settings) (azcore.TokenCredential, error) {
+	s.scope = storageScope
+	credential, err := s.withDefaults().chooseBearer()
+	if err != nil {
+		return nil, err
+	}
+	return credential, nil
+}
+
+func (s Settings) chooseBearer() (*bearer, error) {
 	if !tenantForm.MatchString(s.TenantID) {
 		return nil, errors.New("the tenant id (tenant-id, AZURE_TENANT_ID) is neither a GUID nor a domain name")
 	}

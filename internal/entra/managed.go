@@ -33,6 +33,6 @@ func (s Settings) managedIdentity(ctx context.Context) (azcore.AccessToken, erro
 	if err != nil {
 		return azcore.AccessToken{}, err
 	}
-	token, err := credential.GetToken(ctx, cloudOf(s.Endpoint).tokenRequest())
+	token, err := credential.GetToken(ctx, s.tokenRequest())
 	return token, explain(err, s.env("IDENTITY_HEADER"), s.env("MSI_SECRET"))
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"indexgate/internal/testkit/memnet"
 	"indexgate/internal/web"
 )
 
@@ -25,22 +26,9 @@ func (c *silentConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-// pipes is a listener whose connections are in memory.
-type pipes chan net.Conn
-
-func (p pipes) Accept() (net.Conn, error) {
-	if conn, open := <-p; open {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (p pipes) Close() error { close(p); return nil }
-func (pipes) Addr() net.Addr { return &net.TCPAddr{} }
-
 func TestARetryLeavesADeadHTTP2Connection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		protocols, listener := new(http.Protocols), make(pipes)
+		protocols, listener := new(http.Protocols), memnet.Listen()
 		protocols.SetUnencryptedHTTP2(true)
 		server := &http.Server{Protocols: protocols, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.WriteString(w, r.Proto)
@@ -52,11 +40,10 @@ func TestARetryLeavesADeadHTTP2Connection(t *testing.T) {
 		transport := web.NewTransport()
 		defer transport.CloseIdleConnections()
 		transport.Protocols = protocols
-		transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
-			near, far := net.Pipe()
-			listener <- far
-			latest.Store(&silentConn{Conn: near})
-			return latest.Load(), nil
+		transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := listener.Dial(ctx, network, address)
+			latest.Store(&silentConn{Conn: conn})
+			return latest.Load(), err
 		}
 		client := web.New(web.Config{Transport: transport, Tries: 2})
 		for _, when := range []string{"at first", "after the connection died"} {

@@ -1,4 +1,4 @@
-package main
+package host
 
 import (
 	"context"
@@ -11,6 +11,11 @@ import (
 	"indexgate/internal/function"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
+)
+
+const (
+	token  = "the-token-that-opens-everything"
+	apiKey = "the-admin-key"
 )
 
 // deadReceiver is the way to a service, and to a receiver of notifications that never answers.

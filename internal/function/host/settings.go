@@ -1,4 +1,4 @@
-package main
+package host
 
 import (
 	"cmp"
@@ -15,26 +15,24 @@ import (
 
 const (
 	defaultListen = "127.0.0.1:8080"
-	defaultData   = "indexgate.db"
 	defaultTick   = time.Minute
 	shortestTick  = time.Millisecond
 )
 
-var errSettings = errors.New("bad settings")
-
-// settings adds those of one process to the function's.
-type settings struct {
-	function     function.Settings
-	listen, data string
-	tick         time.Duration
+// Settings adds those of a long-lived process to the function's own.
+type Settings struct {
+	Function function.Settings
+	Listen   string
+	Tick     time.Duration
 }
 
-func readSettings(getenv func(string) string) (settings, error) {
+// ReadSettings checks every setting, and names each bad one in its error. It does no I/O.
+func ReadSettings(getenv func(string) string) (Settings, error) {
 	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	shared, sharedErr := function.ReadSettings(getenv)
 	listen, listenErr := parseListen(cmp.Or(get("INDEXGATE_LISTEN"), defaultListen))
 	tick, tickErr := parseTick(cmp.Or(get("INDEXGATE_TICK"), defaultTick.String()))
-	return settings{shared, listen, cmp.Or(get("INDEXGATE_DATA"), defaultData), tick}, errors.Join(sharedErr, listenErr, tickErr)
+	return Settings{shared, listen, tick}, errors.Join(sharedErr, listenErr, tickErr)
 }
 
 // parseListen also takes a URL, and a bare port, which stays on loopback.
