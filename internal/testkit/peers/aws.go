@@ -46,7 +46,7 @@ func StartDynamo(t testing.TB) *Dynamo {
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	preload := "NODE_OPTIONS=--require " + strconv.Quote(filepath.Join(Root(), "internal", "testkit", "peers", "dynalite.js"))
-	process := start(t, address, []string{preload}, Tool(t, "dynalite"), "--host", host, "--port", port, "--createTableMs", "0")
+	process := Start(t, address, []string{preload}, Tool(t, "dynalite"), "--host", host, "--port", port, "--createTableMs", "0")
 	return &Dynamo{process, "http://" + address}
 }
 
@@ -99,7 +99,7 @@ func StartSecrets(t testing.TB) *Secrets {
 	t.Helper()
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	process := start(t, address, nil, Tool(t, "moto_server"), "--host", host, "--port", port)
+	process := Start(t, address, nil, Tool(t, "moto_server"), "--host", host, "--port", port)
 	return &Secrets{process, "http://" + address}
 }
 

@@ -46,10 +46,10 @@ func StartLambda(t testing.TB, env []string, command ...string) *Lambda {
 	env = append([]string{
 		"AWS_REGION=" + region, "AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=" + accessKey,
 		"AWS_ENDPOINT_URL=http://" + FreeAddress(t),
-		"AWS_LAMBDA_FUNCTION_NAME=indexgate", "AWS_LAMBDA_FUNCTION_MEMORY_SIZE=128", "AWS_LAMBDA_FUNCTION_TIMEOUT=55",
+		"AWS_LAMBDA_FUNCTION_NAME=indexgate", "AWS_LAMBDA_FUNCTION_MEMORY_SIZE=128", "AWS_LAMBDA_FUNCTION_TIMEOUT=116",
 	}, env...)
 	args := []string{"--runtime-interface-emulator-address", address, "--runtime-api-address", FreeAddress(t), "--log-level", "error"}
-	process := start(t, address, env, Tool(t, "aws-lambda-rie"), append(args, command...)...)
+	process := Start(t, address, env, Tool(t, "aws-lambda-rie"), append(args, command...)...)
 	return &Lambda{Process: process, invocations: "http://" + address + "/2015-03-31/functions/function/invocations"}
 }
 

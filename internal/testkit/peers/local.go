@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Local is the local function's binary, listening.
+// Local is the binary of the local function, or of the one for Azure, listening.
 type Local struct {
 	*Process
 	URL string
@@ -17,7 +17,7 @@ type Local struct {
 func StartLocal(t testing.TB, binary string, env ...string) *Local {
 	t.Helper()
 	address := FreeAddress(t)
-	return &Local{start(t, address, append([]string{"INDEXGATE_LISTEN=" + address}, env...), binary), "http://" + address}
+	return &Local{Start(t, address, append([]string{"INDEXGATE_LISTEN=" + address}, env...), binary), "http://" + address}
 }
 
 // Crash is kill -9.

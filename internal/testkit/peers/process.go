@@ -84,8 +84,8 @@ type Process struct {
 	output output
 }
 
-// start runs the command, and returns once it accepts connections at the address.
-func start(t testing.TB, address string, env []string, program string, args ...string) *Process {
+// Start runs the command, and returns once it accepts connections at the address.
+func Start(t testing.TB, address string, env []string, program string, args ...string) *Process {
 	t.Helper()
 	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})} //nolint:noctx // Stop ends it.
 	p.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true"}, env...)
