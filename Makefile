@@ -7,9 +7,11 @@ FUZZTIME   ?= 10s
 BENCH      ?= .
 BENCHTIME  ?= 500ms
 
+LAMBDA_ARCH := arm64
+
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: help demo test race lint peers bench load soak fuzz build
+.PHONY: help demo test race lint peers bench load soak fuzz build build-Function
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
@@ -38,7 +40,7 @@ bench: ## Run the benchmarks that match BENCH, and fail if a target is missed
 	@scripts/tools
 	$(WITH_TOOLS) go test -tags=peers -p=1 -timeout=30m -run='^$$' -bench='$(BENCH)' -skip='^BenchmarkLoad$$' -benchtime=$(BENCHTIME) ./...
 
-load: ## Send 50,000 triggers, with kills, to the local function and to several Lambdas
+load: ## Send 50,000 triggers, with kills, to the function on each of its hosts
 	@scripts/tools peers
 	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$' -benchtime=1x ./internal/testkit/load
 
@@ -51,3 +53,8 @@ fuzz: ## Fuzz each parser for FUZZTIME
 build: ## Build the command line and the local function into bin/
 	go build -o bin/indexgate ./action
 	go build -o bin/indexgate-local ./functions/local
+
+# `sam build` calls this for the resource Function of template.yaml, and sets ARTIFACTS_DIR.
+build-Function:
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(LAMBDA_ARCH) go build -trimpath -buildvcs=false -tags=lambda.norpc -ldflags='-s -w' \
+		-o "$(ARTIFACTS_DIR)/bootstrap" ./functions/lambda

@@ -102,15 +102,15 @@ Resources:
   Function:
     Type: AWS::Serverless::Function
     Metadata:
-      BuildMethod: go1.x
+      BuildMethod: makefile
     Properties:
       Description: Accepts triggers, and runs their indexers when the budget allows
-      CodeUri: functions/lambda
+      CodeUri: . # `sam build --cached` watches only this folder, so it must hold internal/ and go.mod too.
       Handler: bootstrap
       Runtime: provided.al2023
       Architectures: [arm64]
       MemorySize: !Ref MemorySize
-      Timeout: 55 # A tick ends before the next begins.
+      Timeout: 116 # A tick gets 110 seconds, its notification 3, and the reply 3.
       Role: !GetAtt Role.Arn
       LoggingConfig:
         LogGroup: !Ref LogGroup

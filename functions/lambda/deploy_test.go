@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -71,5 +73,20 @@ func TestSAMMakesAPublicURLAndTwoSchedules(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// SAM copies CodeUri, runs make there, and reuses the result for as long as that folder is unchanged.
+func TestSAMBuildsFromAFolderThatHoldsEverySource(t *testing.T) {
+	code, artifacts := filepath.Join(peers.Root(), resources(t)["Function"].Properties.CodeURI), t.TempDir()
+	if _, err := os.Stat(filepath.Join(code, "go.mod")); err != nil {
+		t.Fatalf("a change elsewhere in the module would be missed: %v", err)
+	}
+	build := exec.CommandContext(t.Context(), "make", "-C", code, "build-Function", "ARTIFACTS_DIR="+artifacts, "LAMBDA_ARCH="+runtime.GOARCH)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if output, err := exec.CommandContext(t.Context(), filepath.Join(artifacts, "bootstrap"), "--version").Output(); string(output) != "indexgate dev\n" {
+		t.Errorf("the binary printed %q, with error %v", output, err)
 	}
 }

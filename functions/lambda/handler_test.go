@@ -110,7 +110,7 @@ func TestEveryEventEndsBeforeItsDeadline(t *testing.T) {
 		"were not accepted": []byte(`{"indexers":["docs"]}`),
 		`"statusCode":503`:  urlEvent(http.MethodPost, "/queue/pause", token, ""),
 	} {
-		for _, timeout := range []time.Duration{time.Second, 55 * time.Second} {
+		for _, timeout := range []time.Duration{time.Second, 116 * time.Second} {
 			r := newRig(t)
 			r.platform.clock = clock.Real{}
 			synctest.Test(t, func(t *testing.T) {

@@ -9,11 +9,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
 	"indexgate/internal/entra"
+	"indexgate/internal/function"
+	"indexgate/internal/function/host"
 	"indexgate/internal/search"
 	"indexgate/internal/store/dynamo"
 	"indexgate/internal/testkit/peers"
@@ -30,6 +33,8 @@ type resource struct {
 				Statements []yaml.Node `yaml:"Statement"`
 			} `yaml:"PolicyDocument"`
 		} `yaml:"Policies"`
+		CodeURI    string              `yaml:"CodeUri"`
+		Timeout    int                 `yaml:"Timeout"`
 		KeySchema  []map[string]string `yaml:"KeySchema"`
 		Namespace  string              `yaml:"Namespace"`
 		MetricName string              `yaml:"MetricName"`
@@ -180,5 +185,12 @@ func TestTheTableHasTheStoresKeys(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, resources(t)["Table"].Properties.KeySchema); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestATickGetsAsLongAsOnTheOtherHosts(t *testing.T) {
+	timeout := time.Duration(resources(t)["Function"].Properties.Timeout) * time.Second
+	if got := timeout - replyReserve - function.NotifyLimit; got != host.TickLimit {
+		t.Errorf("a tick gets %s, want %s", got, host.TickLimit)
 	}
 }
