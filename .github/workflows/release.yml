@@ -22,6 +22,7 @@ jobs:
     timeout-minutes: 60
     permissions:
       contents: write
+      packages: write
     env:
       TAG: ${{ inputs.tag }}
     steps:
@@ -42,14 +43,24 @@ jobs:
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           PATH="$PWD/.tools/bin:$PATH" scripts/release "$TAG" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$TAG"
 
+      - name: Build the image for Azure
+        run: |
+          image="ghcr.io/${GITHUB_REPOSITORY,,}-azure:${TAG#v}"
+          docker build --file functions/azure/Dockerfile --build-arg "VERSION=${TAG#v}" --tag "$image" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker run --rm "$image" --version | grep -Fx "indexgate ${TAG#v}"
+          echo "IMAGE=$image" >>"$GITHUB_ENV"
+
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}
           PRERELEASE: ${{ contains(inputs.tag, '-') }}
         run: |
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          docker push "$IMAGE"
           git push origin "refs/tags/$TAG"
           gh release create "$TAG" dist/assets/* --verify-tag --prerelease="$PRERELEASE" --title "$TAG" \
-            --notes "Built with $(go env GOVERSION). [What changed]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$TAG/CHANGELOG.md)."
+            --notes "Built with $(go env GOVERSION). The image for Azure is $IMAGE. [What changed]($GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$TAG/CHANGELOG.md)."
 
       # Last, so that nobody who follows the major version meets a release without its binaries.
       - name: Move the major tag
