@@ -69,7 +69,7 @@ type Totals struct {
 	// Stuck counts those that got no further than the run before.
 	TimeLimits, Stuck int
 	// SameDocuments means that no run kept a tracking state, and all had about as many documents.
-	// That is how a source looks when every run reads the whole of it.
+	// Where the data source cannot be read, that is the sign that every run reads the whole of it.
 	SameDocuments bool
 }
 

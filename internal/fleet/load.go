@@ -75,7 +75,7 @@ func (m *Member) UsualRun() time.Duration {
 // promises a saving that may not come.
 func (m *Member) measuredLoad() Load {
 	t, overhead := m.Totals, max(m.Costs.Overhead, time.Second)
-	repeatsWork := m.Source.LacksChangeTracking() || t.SameDocuments || t.Stuck > 0
+	repeatsWork := m.Source.LacksChangeTracking() || m.Source.Name == "" && t.SameDocuments || t.Stuck > 0
 	switch {
 	case repeatsWork || t.Runs == 0: // with no run that got anywhere, each one starts again
 	case t.Period > 0:

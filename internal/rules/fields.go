@@ -201,9 +201,14 @@ func (t *startTime) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// parseTime reads RFC 3339, which allows lower case and a space in place of the T.
+// parseTime reads RFC 3339, which allows lower case and a space in place of the T. The zone may also
+// be +0100, as the date command writes it.
 func parseTime(text string) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	clean := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	t, err := time.Parse(time.RFC3339, clean)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", clean)
+	}
 	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
 		return t, fmt.Errorf("%.40q is not a time with a zone, such as 2027-01-31T02:00:00Z or 2027-01-31T03:00:00+01:00", text)
 	}

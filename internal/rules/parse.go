@@ -115,9 +115,10 @@ func readFile(data []byte) (*file, error) {
 	return f, nil
 }
 
+// toUTF8 also turns no-break spaces, which come with text copied from a web page, into the spaces that YAML needs.
 func toUTF8(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return text, err
+	return bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")), err
 }
 
 // onlyDocument returns the one YAML document that is not empty.

@@ -22,6 +22,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"byte-order mark and CRLF":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":                    utf16,
 		"a comment in Windows-1252": "# caf\xe9\n" + clean,
+		"no-break spaces":           strings.ReplaceAll(clean, " ", "\u00a0"),
 		"document markers":          "---\n" + clean + "---\n",
 		"other cases and spellings": "Rules:\n- Indexers: a; b-*\n  EVERY: 1,5 Hours\n  dailyCap: PT1H\n  Paused: Yes\n",
 		"a bare list":               "- indexers:\n    - a\n    - b-*, a\n  every: ' 90 min '\n  daily_cap: 60m\n  paused: 'true'",

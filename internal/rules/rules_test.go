@@ -37,7 +37,7 @@ const layered = `rules:
     settle: 2m
   - indexers: sql-*, cosmos-*
     every: 15m
-    start: 2027-01-31T03:00:00+01:00
+    start: 2027-01-31T03:00:00+0100
     priority: bulk
   - indexers: tenant-042
     daily-cap: 1h30m
