@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: "check, run, report or plan."
+    description: "check, run, report, plan or rules."
     default: "check"
   endpoint:
     description: "The search service's URL or name. Default: AZURE_SEARCH_ENDPOINT."
@@ -25,6 +25,9 @@ inputs:
     default: "10%"
   estimate:
     description: "The cost of each run, such as 20m. Default: learned from the indexer's history."
+  extra-runs:
+    description: "Runs that the pipeline is about to cause besides those named, as by creating indexers. Each is priced at estimate."
+    default: "0"
   daily-cap:
     description: "Start nothing past this much runtime in a day. Default: none."
   priority:
@@ -55,11 +58,11 @@ inputs:
     description: "In plan, plan to put back the schedules that are saved in the rules file."
     default: "false"
   rules:
-    description: "A rules file. In plan, removed schedules are saved in it and restored from it."
+    description: "A rules file. The mode rules applies it. In plan, removed schedules are saved in it and restored from it."
   function-url:
-    description: "Go through this indexgate function, with no Azure credentials. Default in check and run: INDEXGATE_URL, which none overrides."
+    description: "Go through this indexgate function, with no Azure credentials. Default: INDEXGATE_URL. With none, check and run go to Azure directly."
   function-token:
-    description: "The function's token. Default: INDEXGATE_TOKEN."
+    description: "The function's token. Default: INDEXGATE_TOKEN, or INDEXGATE_READ_TOKEN for commands that only read."
   idempotency-key:
     description: "Through the function, a reset happens once for each key, however often the job is run. Default: one made from the GitHub run."
   github-token:
@@ -87,6 +90,8 @@ outputs:
     description: "In run, the total over all the indexers."
   documents-failed:
     description: "In run, the total over all the indexers."
+  document-warnings:
+    description: "In run, the total over all the indexers. A warning can be the only sign that content was skipped."
   result:
     description: "JSON with these outputs by name, a message, and indexers."
   result-file:

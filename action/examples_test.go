@@ -81,6 +81,7 @@ func TestExamplesUnderAct(t *testing.T) {
 	}
 	for file, list := range scenarios {
 		workflow := oidcInputs.ReplaceAllLiteralString(readFile(t, filepath.Join(project.dir, "examples", file)), "api-key: ${{ secrets.AZURE_SEARCH_API_KEY }}")
+		workflow = strings.ReplaceAll(workflow, "mode: run\n", "mode: run\n          settle: 0\n") // the clock is real here
 		for _, s := range list {
 			t.Run(file+"/"+s.name, func(t *testing.T) {
 				t.Parallel()

@@ -46,7 +46,7 @@ func TestTheBinary(t *testing.T) {
 		command.Stdout, command.Stderr = &stdout, &stderr
 		command.Env = append([]string{
 			"GITHUB_OUTPUT=" + filepath.Join(dir, "output"), "GITHUB_STEP_SUMMARY=" + filepath.Join(dir, "summary"),
-			"AZURE_SEARCH_ENDPOINT=" + server.URL, "AZURE_SEARCH_API_KEY=" + adminKey,
+			"AZURE_SEARCH_ENDPOINT=" + server.URL, "AZURE_SEARCH_API_KEY=" + adminKey, "INPUT_SETTLE=0",
 		}, env...)
 		if err := command.Start(); err != nil {
 			t.Fatal(err)

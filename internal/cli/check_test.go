@@ -190,3 +190,22 @@ func TestWaitGoesByTheServicesClock(t *testing.T) {
 		r.run(with{"on-low": "wait", "timeout": "1h"}).want(0, "outcome=succeeded").within(42 * time.Minute)
 	})
 }
+
+func TestExtraRunsArePriced(t *testing.T) {
+	simulate(t, searchsim.Config{}, func(r *rig) {
+		r.leave(4 * time.Hour)
+		r.check(with{"extra-runs": "4", "estimate": "20m"}).want(0, "estimated-seconds=4800")
+		r.check(with{"extra-runs": "4", "estimate": "20m", "indexers": "docs"}).want(3, "estimated-seconds=6000")
+		r.run(with{"extra-runs": "4", "estimate": "20m"}).want(3, "outcome=blocked", "estimated-seconds=6000").wantRows("docs=blocked")
+		r.wantRuns("docs", 0)
+		r.run(with{"extra-runs": "3", "estimate": "20m"}).want(0, "outcome=succeeded")
+	})
+}
+
+func TestAnEstimateIsBoundedByTheTiersTimeLimit(t *testing.T) {
+	for want, config := range map[string]searchsim.Config{"7200": {}, "36000": {NoQuota: true}} {
+		onBothPaths(t, config, func(r *rig) {
+			r.check(with{"indexers": "docs", "estimate": "10h", "daily-cap": "12h"}).want(0, "estimated-seconds="+want)
+		})
+	}
+}

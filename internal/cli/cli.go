@@ -57,7 +57,8 @@ func (s *invocation) show(p *view.Page) {
 }
 
 var modes = map[mode]func(context.Context, *invocation) error{
-	modeCheck: checkMode, modeRun: runMode, modeReport: reportMode, modePlan: planMode, modeVerify: verifyMode, modeQueue: queueMode,
+	modeCheck: checkMode, modeRun: runMode, modeReport: reportMode, modePlan: planMode, modeVerify: verifyMode,
+	modeQueue: queueMode, modeStatus: statusMode, modeRules: rulesMode,
 }
 
 // Main runs the program and returns its exit code. Ending ctx cancels the step, which still writes its outputs.

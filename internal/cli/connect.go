@@ -15,6 +15,9 @@ import (
 // connect sets up the function's client or the gate. It makes no request.
 func connect(sys System, s *invocation) error {
 	config := web.Config{Clock: sys.Clock, Transport: sys.Transport, OnRetry: func(r web.Retry) { s.Log.Logf("%s", r) }}
+	if s.in.verb == verbCheck {
+		return nil
+	}
 	if s.ViaFunction {
 		return connectFunction(sys, s, config)
 	}
@@ -47,10 +50,15 @@ func connect(sys System, s *invocation) error {
 
 func connectFunction(sys System, s *invocation, config web.Config) error {
 	token := cmp.Or(s.in.functionToken, strings.TrimSpace(sys.Getenv("INDEXGATE_TOKEN")))
+	if token == "" && s.in.onlyReads() {
+		token = strings.TrimSpace(sys.Getenv("INDEXGATE_READ_TOKEN"))
+	}
 	switch {
-	case token == "" && s.in.urlFromEnvironment:
-		return result.BadInput("function-token", "INDEXGATE_URL is set, so the function's token is needed too, here or in INDEXGATE_TOKEN; "+
-			"in check and run, set function-url to none to go to Azure directly")
+	case token == "" && s.in.onlyReads():
+		return result.BadInput("function-token", "give one of the function's tokens here, in INDEXGATE_TOKEN or in INDEXGATE_READ_TOKEN")
+	case token == "" && s.in.urlFromEnvironment && s.in.mode.decides():
+		return result.BadInput("function-token", "INDEXGATE_URL is set, so give the function's token too, here or in INDEXGATE_TOKEN, "+
+			"or set function-url to none to go round the function and its queue")
 	case !api.IsToken(token):
 		return result.BadInput("function-token", "give one of the function's tokens, with no comma or space, here or in INDEXGATE_TOKEN")
 	}
@@ -58,7 +66,7 @@ func connectFunction(sys System, s *invocation, config web.Config) error {
 	if s.function, err = api.NewClient(s.in.functionURL, token, config); err != nil {
 		return result.BadInput("function-url", "%w", err)
 	}
-	if s.in.urlFromEnvironment && (s.in.mode == modeCheck || s.in.mode == modeRun) {
+	if s.in.urlFromEnvironment && s.in.mode.decides() {
 		s.Log.Logf("Going through the function, because INDEXGATE_URL is set.")
 	}
 	if s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {

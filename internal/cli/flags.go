@@ -24,6 +24,10 @@ Commands:
     queue pause|resume          stop or let the function start runs
     queue retry [INDEXER...]    trigger the failed again
     queue cancel INDEXER...     cancel their triggers
+    status INDEXER              say whether its data is searchable, and if not, when it will be
+    rules show                  print the function's rules
+    rules check FILE            check a rules file, with no request
+    rules apply FILE            replace the function's rules
 
 Exit codes: 0 pass; 1 error, or a failed or timed-out run; 2 bad input; 3 the budget is in the way.`
 
@@ -32,10 +36,10 @@ Exit codes: 0 pass; 1 error, or a failed or timed-out run; 2 bad input; 3 the bu
 type commandLine struct {
 	// The words are three fields, because flags may stand between fields but not within one.
 	Command string   `arg:"" optional:"" help:"One of the commands above."`
-	First   string   `arg:"" optional:"" name:"indexer" help:"A name or a glob; after queue, what to do."`
+	First   string   `arg:"" optional:"" name:"indexer" help:"A name or a glob; after queue or rules, what to do."`
 	More    []string `arg:"" optional:"" help:"More names or globs."`
 
-	Mode              string   `group:"Inputs" default:"check" help:"check, run, report or plan."`
+	Mode              string   `group:"Inputs" default:"check" help:"check, run, report, plan or rules."`
 	Endpoint          string   `group:"Inputs" placeholder:"URL" help:"The search service's URL or name. Default: AZURE_SEARCH_ENDPOINT."`
 	ClientID          string   `group:"Inputs" placeholder:"ID" help:"The Entra app to sign in as. Default: AZURE_CLIENT_ID."`
 	TenantID          string   `group:"Inputs" placeholder:"ID" help:"That app's tenant. Default: AZURE_TENANT_ID."`
@@ -44,6 +48,7 @@ type commandLine struct {
 	Indexers          []string `group:"Inputs" sep:"none" placeholder:"NAMES" help:"Names or globs, split on commas, spaces or lines. Required in run."`
 	MinRemaining      string   `group:"Inputs" default:"10%" help:"The reserve that ordinary runs must leave, as a share or a duration."`
 	Estimate          string   `group:"Inputs" placeholder:"DURATION" help:"The cost of each run, such as 20m. Default: learned from the indexer's history."`
+	ExtraRuns         string   `group:"Inputs" default:"0" help:"Runs that the pipeline is about to cause besides those named, as by creating indexers. Each is priced at estimate."`
 	DailyCap          string   `group:"Inputs" placeholder:"DURATION" help:"Start nothing past this much runtime in a day. Default: none."`
 	Priority          string   `group:"Inputs" default:"normal" help:"urgent may spend the reserve. Through the function, bulk yields to the rest."`
 	OnLow             string   `group:"Inputs" default:"fail" help:"When the budget is low: fail, continue, wait, or queue with the function."`
@@ -54,9 +59,9 @@ type commandLine struct {
 	Apply             toggle   `group:"Inputs" default:"false" help:"In plan, write the schedules."`
 	Unschedule        toggle   `group:"Inputs" default:"false" help:"In plan, plan to remove the schedules."`
 	Restore           toggle   `group:"Inputs" default:"false" help:"In plan, plan to put back the schedules that are saved in the rules file."`
-	Rules             string   `group:"Inputs" placeholder:"FILE" help:"A rules file. In plan, removed schedules are saved in it and restored from it."`
-	FunctionURL       string   `group:"Inputs" name:"function-url" placeholder:"URL" help:"Go through this indexgate function, with no Azure credentials. Default in check and run: INDEXGATE_URL, which none overrides."`
-	FunctionToken     string   `group:"Inputs" placeholder:"TOKEN" help:"The function's token. Default: INDEXGATE_TOKEN."`
+	Rules             string   `group:"Inputs" placeholder:"FILE" help:"A rules file. The mode rules applies it. In plan, removed schedules are saved in it and restored from it."`
+	FunctionURL       string   `group:"Inputs" name:"function-url" placeholder:"URL" help:"Go through this indexgate function, with no Azure credentials. Default: INDEXGATE_URL. With none, check and run go to Azure directly."`
+	FunctionToken     string   `group:"Inputs" placeholder:"TOKEN" help:"The function's token. Default: INDEXGATE_TOKEN, or INDEXGATE_READ_TOKEN for commands that only read."`
 	IdempotencyKey    string   `group:"Inputs" placeholder:"KEY" help:"Through the function, a reset happens once for each key, however often the job is run. Default: one made from the GitHub run."`
 
 	JSON    bool `name:"json" help:"Print the result alone on standard output, as JSON."`

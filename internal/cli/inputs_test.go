@@ -11,7 +11,7 @@ import (
 
 func TestBadInputNamesItselfAndTheAcceptedForms(t *testing.T) {
 	for _, c := range []struct{ name, value, says string }{
-		{"mode", "start", "mode: \"start\" is not understood: use check, run, report or plan"},
+		{"mode", "start", "mode: \"start\" is not understood: use check, run, report, plan or rules"},
 		{"mode", "queue", "mode: "},
 		{"endpoint", "http://example.com", "endpoint: plain http is for loopback only"},
 		{"indexers", " ", "indexers: name at least one"},
@@ -24,6 +24,9 @@ func TestBadInputNamesItselfAndTheAcceptedForms(t *testing.T) {
 		{"timeout", "soon", "timeout: "},
 		{"settle", "30", "settle: \"30\" has no unit"},
 		{"restore", "true", "restore: it is for the mode plan"},
+		{"extra-runs", "-1", "extra-runs: \"-1\" is not understood"},
+		{"extra-runs", "two", "use a whole number"},
+		{"rules", "rules.yaml", "rules: it is for the mode plan or rules"},
 		{"priority", "high", "priority: \"high\" is not a priority: use urgent, normal or bulk"},
 		{"on-low", "skip", "use fail, continue, wait or queue"},
 		{"on-low", "queue", "on-low: queue needs function-url"},

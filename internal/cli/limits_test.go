@@ -22,7 +22,7 @@ func TestARunThatTheQuotaStopsIsInterrupted(t *testing.T) {
 func TestARunThatTheQuotaRefusesIsBlocked(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.spendAfter(2 * time.Second)
-		r.run(with{"on-low": "continue"}).want(0, "outcome=blocked", "allowed=false", "reason=quota-exhausted").says("quota refused")
+		r.run(with{"on-low": "continue", "settle": "0"}).want(0, "outcome=blocked", "allowed=false", "reason=quota-exhausted").says("quota refused")
 	})
 }
 

@@ -5,58 +5,84 @@ import (
 	"fmt"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/remote"
 	"indexgate/internal/cli/view"
 	"indexgate/internal/text"
 )
 
-// verb is what to do to the function's queue. With none, it is shown.
-type verb string
-
-const (
-	verbPause  verb = "pause"
-	verbResume verb = "resume"
-	verbRetry  verb = "retry"
-	verbCancel verb = "cancel"
-)
-
-// queueMode is the command for the person on call. With --json it prints the function's reply.
-func queueMode(ctx context.Context, s *invocation) error {
-	patterns := s.Request.Patterns
+// queueMode is the command for the person on call.
+func queueMode(ctx context.Context, s *invocation) (err error) {
+	var message string
 	switch s.in.verb {
 	case verbPause:
-		return answer(s, api.Pause{Paused: true}, s.function.Pause(ctx),
-			"Paused: the function accepts triggers and starts no runs until indexgate queue resume. Runs in flight go on.")
+		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{Paused: true}, s.function.Pause(ctx) })
+		message = "Paused: the function accepts triggers and starts no runs until indexgate queue resume. Runs in flight go on."
 	case verbResume:
-		return answer(s, api.Pause{}, s.function.Resume(ctx), "Resumed: waiting triggers start as the budget allows.")
+		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{}, s.function.Resume(ctx) })
+		message = "Resumed: waiting triggers start as the budget allows."
 	case verbRetry:
-		triggers, err := s.function.Retry(ctx, patterns)
-		names := make([]string, len(triggers))
-		for i, t := range triggers {
-			names[i] = t.Indexer
-		}
-		message := "No failed triggers to retry."
-		if len(names) > 0 {
-			message = "Triggered again: " + text.Some(names) + "."
-		}
-		return answer(s, api.Triggers{Triggers: triggers}, err, text.Line(message))
+		message, err = retryFailed(ctx, s)
 	case verbCancel:
-		done, err := s.function.Cancel(ctx, patterns)
-		message := "No triggers to cancel."
-		if done.Cancelled > 0 {
-			message = fmt.Sprintf("Cancelled %s of %s. Runs in flight cannot be stopped.", text.Count(done.Cancelled, "trigger"), text.Some(done.Indexers))
-		}
-		return answer(s, done, err, text.Line(message))
+		message, err = cancelTriggers(ctx, s)
+	default:
+		return showQueue(ctx, s)
 	}
-	queue, err := s.function.Queue(ctx)
-	return answer(s, queue, err, view.Queue(queue).Terminal())
+	if err == nil {
+		s.Pass(message)
+	}
+	return err
 }
 
-// answer gives a reply of the function in both forms, unless the request failed.
-func answer(s *invocation, reply any, err error, lines string) error {
+func showQueue(ctx context.Context, s *invocation) error {
+	queue, err := ask(ctx, s, s.function.Queue)
+	if err != nil {
+		return err
+	}
+	s.show(view.Queue(queue))
+	return nil
+}
+
+func retryFailed(ctx context.Context, s *invocation) (string, error) {
+	reply, err := ask(ctx, s, func(ctx context.Context) (api.Triggers, error) {
+		triggers, err := s.function.Retry(ctx, s.Request.Patterns)
+		return api.Triggers{Triggers: triggers}, err
+	})
+	if len(reply.Triggers) == 0 {
+		return "No failed triggers to retry.", err
+	}
+	var indexers []string
+	for _, t := range reply.Triggers {
+		indexers = append(indexers, t.Indexer)
+	}
+	return "Triggered again: " + text.Some(indexers) + ".", err
+}
+
+func cancelTriggers(ctx context.Context, s *invocation) (string, error) {
+	done, err := ask(ctx, s, func(ctx context.Context) (api.Cancellation, error) { return s.function.Cancel(ctx, s.Request.Patterns) })
+	if len(done.Indexers) == 0 {
+		return "No triggers to cancel.", err
+	}
+	return fmt.Sprintf("Cancelled %s of %s. Runs in flight cannot be stopped.", text.Count(done.Cancelled, "trigger"), text.Some(done.Indexers)), err
+}
+
+// statusMode says whether an indexer's data is searchable. It passes whatever the answer is.
+func statusMode(ctx context.Context, s *invocation) error {
+	indexer, err := ask(ctx, s, func(ctx context.Context) (api.Indexer, error) { return s.function.Indexer(ctx, s.Request.Patterns[0]) })
+	if err == nil {
+		s.show(view.Status(indexer))
+	}
+	return err
+}
+
+// ask makes a command's one request of the function. Its reply becomes what --json prints.
+func ask[Reply any](ctx context.Context, s *invocation, request func(context.Context) (Reply, error)) (reply Reply, err error) {
+	err = s.Retry(ctx, progress.Throttled, func() error {
+		reply, err = request(ctx)
+		return err
+	})
 	if err == nil {
 		s.reply = reply
-		s.Log.Print(lines)
 	}
-	return remote.MarkBadInput(err)
+	return reply, remote.MarkBadInput(err)
 }

@@ -202,6 +202,14 @@ func (e ended) says(phrases ...string) ended {
 	return e
 }
 
+func (e ended) omits(phrase string) ended {
+	e.Helper()
+	if strings.Contains(e.stdout+e.stderr, phrase) {
+		e.Errorf("%q is in:\n%s%s", phrase, e.stdout, e.stderr)
+	}
+	return e
+}
+
 func (e ended) summarizes(phrases ...string) ended {
 	e.Helper()
 	contains(e.T, e.summary, phrases...)

@@ -50,7 +50,7 @@ func TestSomeoneElsesRunIsNotTakenForOurs(t *testing.T) {
 func TestA409WithNoRunInSightIsAskedAgain(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Status: 409, Times: 3})
-		r.run(with{"wait-for-completion": "false"}).want(0, "outcome=started").within(15 * time.Second)
+		r.run(with{"wait-for-completion": "false", "settle": "0"}).want(0, "outcome=started").within(15 * time.Second)
 
 		r.add("stuck", time.Minute)
 		r.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Status: 409, Times: searchsim.Forever})
@@ -98,10 +98,17 @@ func TestAnIndexerThatNeverRan(t *testing.T) {
 func TestFailedDocumentsShow(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.Script("docs", searchsim.Outcome{FailedDocuments: 3, Errors: []searchsim.ItemError{{Key: "a.pdf", Message: "Could not parse"}}})
-		e := r.run(nil).want(0, "outcome=partial", "documents-failed=3").says("::warning::3 documents failed in docs", "Could not parse").
+		e := r.run(nil).want(0, "outcome=partial", "documents-failed=3").says("::warning::docs: 3 documents failed, and running again will not fix", "Could not parse").
 			summarizes("| docs | a.pdf | Could not parse |")
 		contains(r.T, e.outputs["result"], `"errors":[{"key":"a.pdf"`)
 	})
+}
+
+// onBothPaths runs a test against the service itself, and through the function.
+func onBothPaths(t *testing.T, config searchsim.Config, test func(*rig)) {
+	t.Helper()
+	t.Run("direct", func(t *testing.T) { simulate(t, config, test) })
+	t.Run("through the function", func(t *testing.T) { host(t, config, nil, func(h *hosted) { test(h.rig) }) })
 }
 
 func TestAPostWhoseReplyIsLost(t *testing.T) {
@@ -148,7 +155,7 @@ func TestErrorsWhileFollowing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, searchsim.Config{}, func(r *rig) {
 				r.sim.Inject(c.fault)
-				r.run(nil).want(c.code, "outcome="+[]string{"succeeded", "failed"}[c.code]).says(c.says).within(c.most)
+				r.run(with{"settle": "0"}).want(c.code, "outcome="+[]string{"succeeded", "failed"}[c.code]).says(c.says).within(c.most)
 			})
 		})
 	}
@@ -173,7 +180,7 @@ func TestThrottlingIsOutlivedUntilTheTimeout(t *testing.T) {
 					fault.Kind = kind
 					r.failFor(18*time.Minute, fault)
 					inputs := with{"timeout": "10m", "reset": "true", "estimate": "10m", "wait-for-completion": "false"}
-					if e := r.run(inputs).want(1).says("timeout ran out", fmt.Sprint("HTTP ", fault.Status)); e.took < 9*time.Minute+50*time.Second {
+					if e := r.run(inputs).want(1).says("the timeout", fmt.Sprint("HTTP ", fault.Status)); e.took < 9*time.Minute+50*time.Second {
 						r.Errorf("it gave up after %s", e.took)
 					}
 					r.run(inputs).want(0, "outcome=started")
@@ -214,7 +221,7 @@ func TestSeveralIndexersAreAllowedAllOrNone(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.add("faq", 10*time.Minute)
 		r.leave(160 * time.Minute)
-		r.run(with{"indexers": "*", "reset": "true"}).want(3, "outcome=blocked", "estimated-seconds=14400").wantRows("docs=blocked faq=blocked")
+		r.run(with{"indexers": "*", "reset": "true"}).want(3, "outcome=blocked", "estimated-seconds=7200").wantRows("docs=blocked faq=blocked")
 		r.run(with{"indexers": "*", "on-low": "continue"}).want(0, "outcome=blocked", "allowed=false")
 		if got := r.sim.Requests(); got[searchsim.KindRun]+got[searchsim.KindReset] > 0 {
 			r.Errorf("requests: %v", got)
@@ -275,14 +282,14 @@ func TestCancellationInAPostSaysWhatMayHaveHappened(t *testing.T) {
 		simulate(t, searchsim.Config{}, func(r *rig) {
 			r.sim.Inject(searchsim.Fault{Kind: kind, After: true, Hang: true})
 			r.cancelAfter = time.Second
-			r.run(with{"reset": "true"}).want(1).says(says).within(time.Second)
+			r.run(with{"reset": "true", "settle": "0"}).want(1).says(says).within(time.Second)
 		})
 	}
 }
 
 func TestARunThatEndsJustBeforeTheTimeoutIsSeen(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
-		r.run(with{"timeout": "10m10s", "estimate": "2h"}).want(0, "outcome=succeeded")
+		r.run(with{"timeout": "10m40s", "estimate": "2h"}).want(0, "outcome=succeeded")
 	})
 }
 

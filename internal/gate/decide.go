@@ -18,9 +18,11 @@ type Request struct {
 	Estimate time.Duration // of each run; zero to learn it
 	// ExtraRuns is how many runs the caller is about to cause besides those named.
 	ExtraRuns int
-	Reserve   budget.Amount
-	Cap       time.Duration
-	Priority  budget.Priority
+	// InWaves means that the caller starts full passes of unknown cost a few at a time, so only the first must fit.
+	InWaves  bool
+	Reserve  budget.Amount
+	Cap      time.Duration
+	Priority budget.Priority
 	// Unseen is the cost, by indexer, of runs that the caller has asked for and that may not show yet.
 	Unseen map[string]time.Duration
 	// Books, if set, spares the reading of the fleet.
@@ -46,6 +48,8 @@ type Assessment struct {
 	// CommittedKnown is false where the decision did not need the runs in flight.
 	CommittedKnown bool
 	Runs           []PricedRun
+	// Extra is the part of Estimated that is for runs which are not named.
+	Extra time.Duration
 }
 
 // PricedRun is one of the runs asked for.
@@ -163,15 +167,20 @@ func (req Request) assess(reading, measured budget.Budget, named survey, peers r
 	}
 	claim := budget.Claim{Committed: committed, Reserve: req.reserve(capped)}
 	runs := make([]PricedRun, len(named.indexers))
+	guessedBefore := false
 	for i, x := range named.indexers {
 		estimate := price(x.costs, req.Reset)
 		runs[i] = PricedRun{x.name, estimate.Length, estimate.Guessed}
-		claim.Estimated += estimate.Length
+		if !req.InWaves || !estimate.Guessed || !guessedBefore {
+			claim.Estimated += estimate.Length
+		}
+		guessedBefore = guessedBefore || estimate.Guessed
 	}
 	unnamed := req.ExtraRuns
 	if len(runs)+unnamed == 0 && req.Estimate > 0 {
 		unnamed = 1
 	}
-	claim.Estimated += time.Duration(unnamed) * price(run.Costs{}, false).Length
-	return Assessment{Decision: budget.Decide(capped, claim), Reading: reading, CommittedKnown: true, Runs: runs}
+	extra := time.Duration(unnamed) * price(run.Costs{}, false).Length
+	claim.Estimated += extra
+	return Assessment{Decision: budget.Decide(capped, claim), Reading: reading, CommittedKnown: true, Runs: runs, Extra: extra}
 }

@@ -11,7 +11,6 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
-	"indexgate/internal/cli/view"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
 )
@@ -30,16 +29,20 @@ type job struct {
 	// next poll only, since the budget moves on.
 	needsBudget, allowed bool
 
+	// guessed marks a full pass of unknown cost, which was first priced at guess. It is held until its wave.
+	guessed, held bool
+	guess         time.Duration
+
 	lastRun  run.Span
+	ran      time.Duration // the total of its runs that have ended
 	summary  run.Summary
-	cause    run.Cause // why lastRun ended
 	halfDone bool
 
 	errs progress.Errors
 }
 
-func newJob(x *result.Row, reset bool) *job {
-	return &job{Row: x, attempt: run.Attempt{Reset: reset}, estimate: view.Duration(&x.EstimatedSeconds), allowed: true}
+func newJob(x *result.Row, priced gate.PricedRun, reset bool) *job {
+	return &job{Row: x, attempt: run.Attempt{Reset: reset}, estimate: priced.Estimate, guess: priced.Estimate, guessed: priced.Guessed, allowed: true}
 }
 
 // unseen reports whether the job may be about to spend budget that no status shows yet.
@@ -62,7 +65,7 @@ func (p polled) postDenied() bool {
 // poll advances every job that is due. It returns an error if the whole step must stop.
 func (f *follower) poll(ctx context.Context) error {
 	now := f.step.Timer.Now()
-	due := slices.DeleteFunc(f.pending(), func(j *job) bool { return j.needsBudget || j.due.After(now) })
+	due := slices.DeleteFunc(f.pending(), func(j *job) bool { return j.held || j.needsBudget || j.due.After(now) })
 	results := make([]polled, len(due))
 	f.gate.Each(len(due), func(i int) {
 		j, p := due[i], &results[i]
@@ -110,24 +113,22 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 		j.errs = progress.Errors{}
 	}
 	step := out.Step
-	j.summary = j.summary.Add(out.Step)
-	j.DocumentsProcessed, j.DocumentsFailed = j.summary.Processed, j.summary.Failed
-	j.RunSeconds += budget.Seconds(step.Entry.Length())
-	f.rows.KeepErrors(j.Row, step.Entry.Errors)
-	j.lastRun = cmp.Or(out.Step.Ran, j.lastRun)
+	j.summary, j.lastRun, j.ran = j.summary.Add(step), cmp.Or(step.Ran, j.lastRun), j.ran+step.Ran.Length()
+	j.Record(j.summary)
+	j.RunSeconds = budget.Seconds(j.ran)
 	switch {
 	case step.Action == run.Done && step.Cause == run.Finished:
 		f.rows.EndFinished(j.Row)
 	case step.Action == run.Done:
 		f.rows.End(j.Row, result.Failed, step.Why)
-	case step.Action == run.Wait && j.attempt.Launched() && !f.step.WaitForCompletion:
-		f.rows.End(j.Row, result.Started, "the service accepted its run")
 	case step.Action == run.Wait:
 		f.pollLater(j, out.Status)
 	case step.Action == run.Continue:
-		j.cause, j.halfDone = step.Cause, j.halfDone || step.Cause != run.QuotaRefused
+		j.halfDone = j.halfDone || step.Cause != run.QuotaRefused
 		f.rows.Update(j.Row, step.Cause.Describe())
 		f.admission.add(j)
+	case j.guessed && j.summary.Cause == "" && j.attempt.Reset && f.waves.first.CommittedKnown: // it missed its wave
+		j.held = true
 	default:
 		f.admission.add(j)
 	}
@@ -149,7 +150,7 @@ func (f *follower) pollLater(j *job, status run.Status) {
 	case a.Phase == run.Conflict:
 		pause = run.Pause(max(min(a.Sent-1, 2), a.Sent-quickConflicts), 0)
 		doing = "the service reports a run in progress that does not show yet (HTTP 409)"
-	case a.Phase == run.Accepted && f.step.Request.Reset && j.cause == "":
+	case a.Phase == run.Accepted && f.step.Request.Reset && j.summary.Cause == "":
 		doing = "reset, and the service accepted its run"
 	case a.Phase == run.Accepted:
 		doing = "the service accepted its run"
@@ -161,6 +162,10 @@ func (f *follower) pollLater(j *job, status run.Status) {
 // abandon gives a job its outcome when the step stops early.
 func (f *follower) abandon(j *job, why error) {
 	timedOut, errs, running := errors.Is(why, progress.ErrTimedOut), j.errs, false
+	undecided, group := j.needsBudget || j.held, &f.admission.pacing
+	if j.held {
+		group = &f.waves.pacing
+	}
 	switch {
 	case j.attempt.Phase == run.Starting:
 		why = fmt.Errorf("%w; its run was asked for, and may have started", why)
@@ -168,11 +173,13 @@ func (f *follower) abandon(j *job, why error) {
 		why = fmt.Errorf("%w; it may have been reset, and then its next run is a full pass", why)
 	case j.attempt.Doubted():
 		why = fmt.Errorf("%w; %s", why, run.InDoubt.Describe())
-	case j.needsBudget && f.admission.errs.Last != nil:
-		errs = f.admission.errs
-	case j.needsBudget && f.admission.decider.refused != nil && timedOut:
-		f.rows.EndOverBudget(j.Row, j.cause, j.halfDone)
+	case undecided && group.errs.Last != nil:
+		errs = group.errs
+	case undecided && group.waiting && timedOut:
+		f.rows.EndOverBudget(j.Row, j.summary.Cause, j.halfDone)
 		return
+	case j.held:
+		why = fmt.Errorf("%w; it was waiting for earlier full passes to end, and nothing was done to it", why)
 	case j.attempt.Launched():
 		running = true
 	case timedOut && j.Why != "":

@@ -2,15 +2,18 @@
 package direct
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
 	"indexgate/internal/gate"
+	"indexgate/internal/run"
 )
 
 // follower gets one finished run of each indexer.
@@ -20,36 +23,74 @@ type follower struct {
 	gate      gate.Gate
 	meter     *meter
 	admission *admission
+	waves     *waves
 	jobs      []*job
 	// readAfter is the earliest time for the next reading of the budget.
 	readAfter time.Time
 }
 
-// Run is the mode run. All the indexers are allowed or none is, and then they are followed together.
+// Run is the mode run. The first decision allows all the indexers or none, except that full passes of
+// unknown cost go in waves. The runs are then followed together.
 func Run(ctx context.Context, s progress.Step, g gate.Gate) error {
 	m, rows := newMeter(g.Search), progress.NewRows(s)
-	a := &admission{step: s, rows: rows, decider: decider{gate: g, meter: m}}
-	d, err := s.Decide(ctx, a.decider.on(s.Request))
-	s.Result.AddRows(d.Indexers)
+	first := &decider{gate: g, meter: m}
+	d, err := decideFirst(ctx, s, first)
 	if err != nil || !d.Allowed {
-		for _, x := range s.Result.Indexers {
-			x.Outcome, x.Why = result.Blocked, "nothing was started"
-		}
-		if err != nil {
-			return err
-		}
-		return s.Block(s.Refusal(d))
+		return s.StartNothing(d, err)
 	}
+	s.Result.AddRows(d.Indexers)
 	s.Log.Logf("Allowed: %s.", view.Figures(d))
-	f := &follower{step: s, rows: rows, gate: g, meter: m, admission: a}
-	for _, x := range s.Result.Indexers {
-		f.jobs = append(f.jobs, newJob(x, s.Request.Reset))
+	f := &follower{
+		step: s, rows: rows, gate: g, meter: m,
+		admission: &admission{pacing: pacing{step: s, rows: rows}, decider: decider{gate: g, meter: m}},
+		waves:     &waves{pacing: pacing{step: s, rows: rows}, gate: g, meter: m},
 	}
+	for i, x := range s.Result.Indexers {
+		f.jobs = append(f.jobs, newJob(x, first.last.Runs[i], s.Request.Reset))
+	}
+	f.waves.begin(f.jobs, *first.last)
 	err = f.follow(ctx)
 	for _, j := range f.pending() {
 		f.abandon(j, err)
 	}
-	return rows.Conclude(err, a.refusal)
+	return rows.Conclude(err, cmp.Or(f.waves.refusal, f.admission.refusal))
+}
+
+// decideFirst makes the decision that lets the step start, once it has settled. A decision from before
+// that would miss the runs that others start meanwhile. But a wrong name or a low budget should not have
+// to wait, so an early decision, which reads only the indexers named, tells whether waiting is of any use.
+func decideFirst(ctx context.Context, s progress.Step, first *decider) (api.Decision, error) {
+	request := s.Request
+	request.InWaves = true
+	settle := func() error {
+		if left := s.SettleLeft(); left > 0 {
+			s.Log.Logf("Waiting %s before the first run, so that Azure does not process the newest documents twice (see the input settle).", budget.Human(left))
+		}
+		return s.Timer.SleepUntil(ctx, s.Timer.Began.Add(s.Settle))
+	}
+	if s.Settle > 0 {
+		early, namedOnly := s, request
+		early.OnLow, namedOnly.Reset = progress.Fail, false
+		namedOnly.Books = &gate.Books{
+			Costs: func(string) run.Costs { return run.Costs{} },
+			Read: func(ctx context.Context) (budget.Budget, error) {
+				stats, err := first.gate.Search.Stats(ctx)
+				return stats.Budget, err
+			},
+		}
+		d, err := early.Decide(ctx, Decider(first.gate, namedOnly))
+		if err == nil && d.Allowed {
+			err = settle()
+		}
+		if err != nil {
+			return d, err
+		}
+	}
+	d, err := s.Decide(ctx, first.on(request))
+	if err == nil && d.Allowed {
+		err = settle()
+	}
+	return d, err
 }
 
 // pending returns the jobs that have no outcome yet.
@@ -61,8 +102,12 @@ func (f *follower) follow(ctx context.Context) error {
 		f.meter.expect(f.ownRuns())
 		f.readBudget(ctx)
 		err := f.poll(ctx)
+		f.endStarted()
 		if err == nil {
 			err = f.admission.admit(ctx, f.jobs)
+		}
+		if err == nil {
+			err = f.waves.next(ctx, f.jobs)
 		}
 		if err != nil || len(f.pending()) == 0 {
 			return err
@@ -70,6 +115,19 @@ func (f *follower) follow(ctx context.Context) error {
 		f.rows.Heartbeat()
 		if err := f.step.Timer.SleepUntil(ctx, f.nextWake()); err != nil {
 			return err
+		}
+	}
+}
+
+// endStarted ends the jobs whose runs the service has accepted, if the step does not wait for completion.
+// While passes are held it follows them all the same, since those passes depend on what they cost.
+func (f *follower) endStarted() {
+	if f.step.WaitForCompletion || len(heldJobs(f.jobs)) > 0 {
+		return
+	}
+	for _, j := range f.pending() {
+		if j.attempt.Launched() {
+			f.rows.End(j.Row, result.Started, "the service accepted its run")
 		}
 	}
 }
@@ -112,9 +170,12 @@ func (f *follower) nextWake() time.Time {
 		wakes = append(wakes, due)
 	}
 	for _, j := range f.pending() {
-		if j.needsBudget {
+		switch {
+		case j.held:
+			wakes = append(wakes, f.waves.due)
+		case j.needsBudget:
 			wakes = append(wakes, f.admission.due)
-		} else {
+		default:
 			wakes = append(wakes, j.due)
 		}
 	}

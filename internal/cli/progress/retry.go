@@ -100,9 +100,9 @@ func statusOf(err error) int {
 
 // Temporary reports whether err may go away by itself.
 func Temporary(err error) bool {
-	status := max(search.StatusOf(err), api.StatusOf(err))
-	refused := status/100 == 4 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
-	return !refused && !gate.Denied(err) && !errors.Is(err, web.ErrWaitTooLong) && result.ExitCode(err) != result.ExitBadInput
+	status := api.StatusOf(err)
+	refused := status != 0 && !web.Retryable(status) || gate.Rejected(err) || gate.Denied(err)
+	return !refused && !errors.Is(err, web.ErrWaitTooLong) && result.ExitCode(err) != result.ExitBadInput
 }
 
 // RetryAfter is how long the service asked us to wait when it answered with err, or zero.
@@ -110,8 +110,5 @@ func RetryAfter(err error) time.Duration {
 	if reply, ok := errors.AsType[*api.ReplyError](err); ok {
 		return reply.RetryAfter
 	}
-	if failure, ok := errors.AsType[*search.Error](err); ok {
-		return failure.RetryAfter
-	}
-	return 0
+	return search.RetryAfter(err)
 }

@@ -14,17 +14,20 @@ import (
 )
 
 const (
-	longestMessage = 1000
-	longestError   = 300
-	// The result keeps this many document errors for each indexer and in all, so that it fits an output.
-	errorsEach  = 5
-	errorsInAll = 100
+	longestMessage = 2500
+	longestNote    = 1000
+	// mostNotes is how many document errors the result keeps, and how many warnings, so that it fits an output.
+	mostNotes = 100
+	// mostWarned is how many indexers get a warning of their own. GitHub shows ten for a step.
+	mostWarned = 5
 )
 
 // Rows keeps the indexers' rows of the result up to date in the mode run, and logs each change.
 type Rows struct {
 	step     Step
 	lastBeat time.Time
+	// errors and warnings count the notes that the rows hold.
+	errors, warnings int
 }
 
 // NewRows returns the rows of a step.
@@ -42,6 +45,11 @@ func (r *Rows) Update(x *result.Row, doing string) {
 
 // End gives an indexer its outcome.
 func (r *Rows) End(x *result.Row, outcome result.Outcome, why string) {
+	x.Errors, x.Warnings = r.keep(x.Runs.Errors, &r.errors), r.keep(x.Runs.Warnings, &r.warnings)
+	x.Runs.Errors, x.Runs.Warnings = x.Errors, x.Warnings
+	if outcome == result.Succeeded || outcome == result.Partial {
+		why = strings.Join(append([]string{why}, x.Runs.Concerns()...), "; ")
+	}
 	x.Outcome, x.Why = outcome, r.clean(why, longestMessage)
 	r.step.Log.Logf("%s: %s: %s", x.Name, outcome, x.Why)
 }
@@ -50,10 +58,7 @@ func (r *Rows) End(x *result.Row, outcome result.Outcome, why string) {
 func (r *Rows) EndFinished(x *result.Row) {
 	outcome, why := result.Succeeded, fmt.Sprintf("%s in %s", text.Count(x.DocumentsProcessed, "document"), view.Human(&x.RunSeconds))
 	if x.DocumentsFailed > 0 {
-		outcome, why = result.Partial, fmt.Sprintf("%s, and %d failed", why, x.DocumentsFailed)
-		if len(x.Errors) > 0 {
-			why += ", the first with: " + x.Errors[0].Message
-		}
+		outcome = result.Partial
 	}
 	r.End(x, outcome, why)
 }
@@ -91,17 +96,27 @@ func (r *Rows) EndEarly(x *result.Row, running bool, err error) {
 	r.End(x, outcome, why)
 }
 
-// KeepErrors adds a run's first document errors to its indexer's row.
-func (r *Rows) KeepErrors(x *result.Row, found []run.DocumentNote) {
-	if len(found) == 0 {
-		return
+// keep returns as many of the notes as the result has room for, and adds them to the count.
+func (r *Rows) keep(notes []run.DocumentNote, count *int) (kept []run.DocumentNote) {
+	for _, note := range notes[:min(len(notes), mostNotes-*count)] {
+		kept = append(kept, run.DocumentNote{Key: r.clean(note.Key, longestNote), Message: r.clean(note.Message, longestNote)})
 	}
-	room := errorsInAll
-	for _, other := range r.step.Result.Indexers {
-		room -= len(other.Errors)
+	*count += len(kept)
+	return kept
+}
+
+// warnOfConcerns warns of failed documents, warnings and empty passes, which do not fail the step.
+func (r *Rows) warnOfConcerns() {
+	var concerned []string
+	for _, x := range r.step.Result.Indexers {
+		if concerns := x.Runs.Concerns(); len(concerns) > 0 && x.Outcome != result.Failed {
+			if concerned = append(concerned, x.Name); len(concerned) <= mostWarned {
+				r.step.Log.Warn(x.Name + ": " + strings.Join(concerns, "; ") + ".")
+			}
+		}
 	}
-	for _, e := range found[:min(len(found), room, errorsEach-len(x.Errors))] {
-		x.Errors = append(x.Errors, run.DocumentNote{Key: r.clean(e.Key, longestError), Message: r.clean(e.Message, longestError)})
+	if len(concerned) > mostWarned {
+		r.step.Log.Warn("The log and the result also show failed documents, warnings or an empty pass for " + text.Some(concerned[mostWarned:]) + ".")
 	}
 }
 
@@ -132,10 +147,7 @@ func (r *Rows) Heartbeat() {
 func (r *Rows) Conclude(stopped error, refusal string) error {
 	all := r.step.Result
 	all.Total()
-	if _, names := all.With(result.Partial); len(names) > 0 {
-		r.step.Log.Warn(fmt.Sprintf("%s failed in %s; the log and the step summary have the first errors.",
-			text.Count(*all.DocumentsFailed, "document"), text.Some(names)))
-	}
+	r.warnOfConcerns()
 	bad, names := all.With(result.Failed, result.TimedOut)
 	overBudget, _ := all.With(result.Blocked, result.Interrupted)
 	switch {

@@ -28,7 +28,7 @@ const (
 
 // Options are the inputs that say what to decide on, and how to run it.
 type Options struct {
-	// Request holds indexers, min-remaining, estimate, daily-cap, priority and reset.
+	// Request holds indexers, min-remaining, estimate, extra-runs, daily-cap, priority and reset.
 	Request           gate.Request
 	OnLow             OnLow
 	WaitForCompletion bool
@@ -63,6 +63,18 @@ func (s Step) Block(message string) error {
 	s.Result.Message = message
 	s.Log.Warn(message)
 	return nil
+}
+
+// StartNothing ends the mode run before its first run, because of err or else because d refuses.
+func (s Step) StartNothing(d api.Decision, err error) error {
+	s.Result.AddRows(d.Indexers)
+	for _, x := range s.Result.Indexers {
+		x.Outcome, x.Why = result.Blocked, "nothing was started"
+	}
+	if err != nil {
+		return err
+	}
+	return s.Block(s.Refusal(d))
 }
 
 // Refusal says in one sentence why a decision refuses, when the budget refills and what the user can do.

@@ -75,7 +75,11 @@ type Decider func(context.Context) (api.Decision, error)
 func (s Step) Decide(ctx context.Context, decide Decider) (api.Decision, error) {
 	var wait BudgetWait
 	var last api.Decision
-	for again := Throttled; ; again = Temporary {
+	for {
+		again := Throttled
+		if s.Result.Decision != nil {
+			again = Temporary
+		}
 		err := s.Retry(ctx, again, func() error {
 			d, err := decide(ctx)
 			if err == nil {
@@ -93,7 +97,7 @@ func (s Step) Decide(ctx context.Context, decide Decider) (api.Decision, error) 
 				}
 			}
 		}
-		if s.Result.Decision != nil && errors.Is(s.Timer.Err(ctx), ErrTimedOut) {
+		if last.Reason != "" && s.Result.Decision != nil && errors.Is(s.Timer.Err(ctx), ErrTimedOut) {
 			err = nil // the wait has run out, and the last refusal stands
 		}
 		return last, err

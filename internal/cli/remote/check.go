@@ -15,7 +15,7 @@ func Decider(function *api.Client, r gate.Request) progress.Decider {
 	return func(ctx context.Context) (api.Decision, error) {
 		d, err := function.Check(ctx, api.CheckRequest{
 			Indexers: r.Patterns, Priority: r.Priority, Reset: r.Reset, EstimateSeconds: r.Estimate.Seconds(),
-			MinRemaining: r.Reserve.String(), DailyCapSeconds: r.Cap.Seconds(),
+			MinRemaining: r.Reserve.String(), DailyCapSeconds: r.Cap.Seconds(), ExtraRuns: r.ExtraRuns,
 		})
 		return d, MarkBadInput(err)
 	}

@@ -12,6 +12,9 @@ import (
 	"indexgate/internal/run"
 )
 
+// settlingPoll is the longest pause while a trigger settles, since its run is about to start.
+const settlingPoll = 4 * time.Second
+
 // follower follows the triggers that the function has accepted.
 type follower struct {
 	step     progress.Step
@@ -76,7 +79,11 @@ func (f *follower) pause(ctx context.Context, err error) error {
 	if stop := f.step.Timer.Err(ctx); stop != nil {
 		return stop
 	}
-	next := f.step.Timer.NextPoll(run.Pause(f.polls, 0))
+	pause := run.Pause(f.polls, 0)
+	if len(f.waiting(api.HoldSettling)) > 0 {
+		pause = min(pause, settlingPoll)
+	}
+	next := f.step.Timer.NextPoll(pause)
 	f.polls++
 	if err == nil {
 		f.errs = progress.Errors{}
@@ -101,8 +108,7 @@ func (f *follower) update(triggers []*followed, found []api.Trigger) {
 			t.EstimatedSeconds = now.EstimateSeconds
 		}
 		if r := now.Run; r != nil {
-			t.DocumentsProcessed, t.DocumentsFailed, t.Errors = r.DocumentsProcessed, r.DocumentsFailed, nil
-			f.rows.KeepErrors(t.Row, r.Errors)
+			t.Record(r.Summary())
 			if !r.StartedAt.IsZero() && r.EndedAt.After(r.StartedAt) {
 				t.RunSeconds = budget.Seconds(r.EndedAt.Sub(r.StartedAt))
 			}

@@ -25,6 +25,11 @@ func Run(ctx context.Context, s progress.Step, function *api.Client, resetKey st
 	if err != nil {
 		return err
 	}
+	if s.Request.ExtraRuns > 0 { // a trigger cannot carry them, so they are checked first
+		if d, err := s.Decide(ctx, Decider(function, s.Request)); err != nil || !d.Allowed {
+			return s.StartNothing(d, err)
+		}
+	}
 	f := &follower{step: s, rows: progress.NewRows(s), function: function, outputs: decisionOutputs{step: s, function: function}}
 	again := progress.Throttled
 	if before != nil { // the function has answered, so its URL and token are right

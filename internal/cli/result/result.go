@@ -46,6 +46,7 @@ type Result struct {
 	Outcome            Outcome       `json:"outcome,omitempty"`
 	DocumentsProcessed *int64        `json:"documents-processed"`
 	DocumentsFailed    *int64        `json:"documents-failed"`
+	DocumentWarnings   *int64        `json:"document-warnings"`
 	// Message says why the step passed, was blocked or failed.
 	Message  string `json:"message,omitempty"`
 	Indexers []*Row `json:"indexers"`
@@ -63,8 +64,18 @@ type Row struct {
 	RunSeconds         int64              `json:"run-seconds,omitempty"`
 	DocumentsProcessed int64              `json:"documents-processed"`
 	DocumentsFailed    int64              `json:"documents-failed"`
+	DocumentWarnings   int64              `json:"document-warnings"`
 	Errors             []run.DocumentNote `json:"errors,omitempty"`
+	Warnings           []run.DocumentNote `json:"warnings,omitempty"`
 	Trigger            string             `json:"trigger,omitempty"`
+
+	// Runs sums up the runs that have ended.
+	Runs run.Summary `json:"-"`
+}
+
+// Record sets the row's counts from a summary of its runs.
+func (x *Row) Record(s run.Summary) {
+	x.Runs, x.DocumentsProcessed, x.DocumentsFailed, x.DocumentWarnings = s, s.Processed, s.Failed, s.Warned
 }
 
 // Done reports whether the indexer has its outcome.
@@ -108,9 +119,9 @@ func (r *Result) With(outcomes ...Outcome) (rows []*Row, names []string) {
 
 // Total sets the outputs of the mode run from the rows. A step that has no rows has failed.
 func (r *Result) Total() {
-	var processed, failed int64
+	var processed, failed, warnings int64
 	for _, x := range r.Indexers {
-		processed, failed = processed+x.DocumentsProcessed, failed+x.DocumentsFailed
+		processed, failed, warnings = processed+x.DocumentsProcessed, failed+x.DocumentsFailed, warnings+x.DocumentWarnings
 		if x.Outcome.Rank() > r.Outcome.Rank() {
 			r.Outcome = x.Outcome
 		}
@@ -118,7 +129,7 @@ func (r *Result) Total() {
 	if r.Outcome == "" {
 		r.Outcome = Failed
 	}
-	r.DocumentsProcessed, r.DocumentsFailed = &processed, &failed
+	r.DocumentsProcessed, r.DocumentsFailed, r.DocumentWarnings = &processed, &failed, &warnings
 }
 
 // Outputs returns the outputs of the Action. Encoded is the value of the output "result", and
@@ -145,6 +156,7 @@ func (r *Result) Outputs(encoded, file string) []console.Output {
 		{Name: "outcome", Value: string(r.Outcome)},
 		{Name: "documents-processed", Value: number(r.DocumentsProcessed)},
 		{Name: "documents-failed", Value: number(r.DocumentsFailed)},
+		{Name: "document-warnings", Value: number(r.DocumentWarnings)},
 		{Name: "result", Value: encoded},
 		{Name: "result-file", Value: file},
 	}

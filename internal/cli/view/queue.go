@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"indexgate/internal/api"
 	"indexgate/internal/text"
@@ -26,6 +27,11 @@ func Queue(q api.Queue) *Page {
 	p.triggers("WAITING", q.Waiting)
 	p.triggers("RUNNING", q.Running)
 	p.triggers("FAILED", q.Failed)
+	list(p, []string{"DOCUMENTS", "FAILED", "WARNINGS", "LAST RUN", "WHY"}, q.Partial, func(x api.Partial) []string {
+		why := strings.Join(x.Run.Summary().Concerns(), "; ")
+		return []string{x.Indexer, fmt.Sprint(x.Run.DocumentsFailed), fmt.Sprint(x.Run.DocumentWarnings), Stamp(&x.Run.EndedAt), why}
+	})
+	list(p, []string{"DAMAGED", "WHY"}, q.Damaged, func(x api.Damaged) []string { return []string{x.Indexer, x.Why} })
 	list(p, []string{"UNROUTED", "EVENTS", "LAST", "WHY"}, q.Unrouted, func(x api.Unrouted) []string {
 		return []string{x.Container + "/" + x.Folder, fmt.Sprint(x.Events), Stamp(&x.LastAt), x.Why}
 	})
@@ -42,7 +48,7 @@ func (p *Page) triggers(state string, items []api.Item) {
 	})
 }
 
-// list writes one of the queue's lists, unless it is empty.
+// list writes a table with a row for each item, unless there are none.
 func list[Item any](p *Page, header []string, items []Item, cells func(Item) []string) {
 	if len(items) > 0 {
 		p.Gap()

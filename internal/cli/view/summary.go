@@ -9,6 +9,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/cli/result"
+	"indexgate/internal/run"
 )
 
 const barCells = 30
@@ -38,7 +39,7 @@ func Summary(mode string, r *result.Result, exitCode int) *Page {
 	slices.SortStableFunc(rows, func(a, b *result.Row) int {
 		return cmp.Or(b.Outcome.Rank()-a.Outcome.Rank(), cmp.Compare(b.EstimatedSeconds, a.EstimatedSeconds))
 	})
-	header := []string{"Indexer", "Estimate", "Took", "Outcome", "Documents", "Failed", "Detail"}
+	header := []string{"Indexer", "Estimate", "Took", "Outcome", "Documents", "Failed", "Warnings", "Detail"}
 	if r.Outcome == result.Pending { // nothing was run
 		header = header[:2]
 	}
@@ -46,10 +47,11 @@ func Summary(mode string, r *result.Result, exitCode int) *Page {
 		x := rows[i]
 		return []string{
 			x.Name, Human(&x.EstimatedSeconds), Human(&x.RunSeconds), string(x.Outcome),
-			fmt.Sprint(x.DocumentsProcessed), fmt.Sprint(x.DocumentsFailed), x.Why,
+			fmt.Sprint(x.DocumentsProcessed), fmt.Sprint(x.DocumentsFailed), fmt.Sprint(x.DocumentWarnings), x.Why,
 		}[:len(header)]
 	})
-	p.documentErrors(rows)
+	p.documentNotes("Error", rows, func(x *result.Row) []run.DocumentNote { return x.Errors })
+	p.documentNotes("Warning", rows, func(x *result.Row) []run.DocumentNote { return x.Warnings })
 	return p
 }
 
@@ -87,15 +89,15 @@ func budgetBar(d api.Decision) string {
 		strings.Join(legend, " · "), Refill(d))
 }
 
-func (p *Page) documentErrors(rows []*result.Row) {
+func (p *Page) documentNotes(kind string, rows []*result.Row, notes func(*result.Row) []run.DocumentNote) {
 	var cells [][]string
 	for _, x := range rows {
-		for _, e := range x.Errors {
+		for _, e := range notes(x) {
 			cells = append(cells, []string{x.Name, e.Key, e.Message})
 		}
 	}
 	if len(cells) > 0 {
-		p.Linef("The first document errors:")
-		p.Table(FewRows, []string{"Indexer", "Document", "Error"}, len(cells), func(i int) []string { return cells[i] })
+		p.Linef("The first document %ss:", strings.ToLower(kind))
+		p.Table(FewRows, []string{"Indexer", "Document", kind}, len(cells), func(i int) []string { return cells[i] })
 	}
 }

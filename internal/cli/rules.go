@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"indexgate/internal/api"
+	"indexgate/internal/cli/result"
+	"indexgate/internal/cli/view"
+	"indexgate/internal/rules"
+	"indexgate/internal/text"
+)
+
+// rulesMode shows the function's rules, checks a rules file, or applies one.
+func rulesMode(ctx context.Context, s *invocation) error {
+	if s.in.verb == verbShow {
+		set, err := ask(ctx, s, s.function.Rules)
+		if err == nil {
+			s.Log.Print(string(set.YAML()))
+		}
+		return err
+	}
+	_, set, err := readRules(s.in.rulesFile)
+	if err != nil {
+		return err
+	}
+	if s.in.verb == verbCheck {
+		s.reply = set
+		s.Pass(fmt.Sprintf("%s is valid, and has %s. Applying it also tells which patterns match no indexer.", s.in.rulesFile, text.Count(set.Len(), "rule")))
+		return nil
+	}
+	applied, err := ask(ctx, s, func(ctx context.Context) (api.RulesApplied, error) { return s.function.ApplyRules(ctx, set) })
+	if err != nil {
+		return err
+	}
+	s.show(view.RulesApplied(set.Len(), applied))
+	if len(applied.Unmatched) > 0 {
+		s.Log.Warn("No indexer matches " + text.Some(applied.Unmatched) + " yet.")
+	}
+	return nil
+}
+
+// readRules reads and checks a rules file. Any error is bad input.
+func readRules(path string) ([]byte, rules.Set, error) {
+	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	if err != nil {
+		return nil, rules.Set{}, result.BadInput("rules", "%w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, rules.MaxSize+1))
+	if err != nil {
+		return nil, rules.Set{}, result.BadInput("rules", "%w", err)
+	}
+	set, err := rules.Parse(data)
+	if err != nil {
+		return nil, set, result.BadInput("rules", "%s: %w", path, err)
+	}
+	return data, set, nil
+}
