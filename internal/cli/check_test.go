@@ -209,3 +209,12 @@ func TestAnEstimateIsBoundedByTheTiersTimeLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryModeOutlivesThrottling(t *testing.T) {
+	for _, mode := range []string{"check", "report", "plan", "verify"} {
+		simulate(t, searchsim.Config{}, func(r *rig) {
+			r.failFor(5*time.Minute, searchsim.Fault{Status: 429, RetryAfter: "20"})
+			r.shell(mode).want(0).says("HTTP 429").within(7 * time.Minute)
+		})
+	}
+}

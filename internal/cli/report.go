@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
 	"indexgate/internal/fleet"
@@ -41,9 +42,13 @@ func reportMode(ctx context.Context, s *invocation) error {
 
 // snapshot reads the fleet for a report or a plan, and sets the outputs of the decision.
 func snapshot(ctx context.Context, s *invocation) (fleet.Snapshot, api.Decision, error) {
-	f, err := s.gate.Snapshot(ctx, gate.FleetRequest{
-		Request: s.Request, Skillsets: s.in.mode == modeReport,
-		Progress: func(done, total int) { s.Log.Progress("Reading indexers", done, total) },
+	var f fleet.Snapshot
+	err := s.Retry(ctx, progress.Throttled, func() (err error) {
+		f, err = s.gate.Snapshot(ctx, gate.FleetRequest{
+			Request: s.Request, Skillsets: s.in.mode == modeReport,
+			Progress: func(done, total int) { s.Log.Progress("Reading indexers", done, total) },
+		})
+		return err
 	})
 	if err != nil {
 		return f, api.Decision{}, err

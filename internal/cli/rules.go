@@ -3,13 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 
 	"indexgate/internal/api"
-	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
-	"indexgate/internal/rules"
 	"indexgate/internal/text"
 )
 
@@ -40,22 +36,4 @@ func rulesMode(ctx context.Context, s *invocation) error {
 		s.Log.Warn("No indexer matches " + text.Some(applied.Unmatched) + " yet.")
 	}
 	return nil
-}
-
-// readRules reads and checks a rules file. Any error is bad input.
-func readRules(path string) ([]byte, rules.Set, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
-	if err != nil {
-		return nil, rules.Set{}, result.BadInput("rules", "%w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, rules.MaxSize+1))
-	if err != nil {
-		return nil, rules.Set{}, result.BadInput("rules", "%w", err)
-	}
-	set, err := rules.Parse(data)
-	if err != nil {
-		return nil, set, result.BadInput("rules", "%s: %w", path, err)
-	}
-	return data, set, nil
 }

@@ -23,7 +23,7 @@ func BenchmarkMode(b *testing.B) {
 				switch mode {
 				case "run":
 					indexers := strings.Join([]string{tenant(0), tenant(1)}, ",")
-					step, command = step.withEnv("INPUT_INDEXERS="+indexers), command.with("--indexers", indexers)
+					step, command = step.withEnv("INPUT_INDEXERS="+indexers, "INPUT_SETTLE=0"), command.with("--indexers", indexers, "--settle", "0")
 				case "plan":
 					for i := range fleet {
 						s.SetSchedule(tenant(i), searchsim.Schedule{Interval: time.Hour, Start: time.Now().Add(time.Hour)})
