@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/queue"
+	"indexgate/internal/dispatch"
 )
 
 const (
@@ -26,7 +26,7 @@ var scheduleRefused = metric{"SchedulesRefused", count, 1}
 
 // measure gives no figure that the tick does not know, since a zero would clear or raise an alarm.
 // Ticks counts only those that could do their work, so it also falls while Azure cannot be read.
-func measure(r queue.Report) []metric {
+func measure(r dispatch.TickReport) []metric {
 	ticks := metric{"Ticks", count, 0}
 	if r.Skipped {
 		return []metric{ticks}

@@ -10,7 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/queue"
+	"indexgate/internal/dispatch"
+	"indexgate/internal/state"
 )
 
 // readMetrics reads a log as CloudWatch does, and returns the figures of each line that has some.
@@ -51,9 +52,9 @@ func readMetrics(t testing.TB, log string) (lines []map[string]int64) {
 }
 
 var (
-	fullReport = queue.Report{
+	fullReport = dispatch.TickReport{
 		Budget: budget.Budget{Limited: true, Remaining: time.Hour}, Waiting: 2, OldestWait: time.Minute, FailedTriggers: 3,
-		Runs: queue.RunCounts{Succeeded: 4, Partial: 5, TimeLimit: 6, Quota: 7, Failed: 8},
+		Runs: state.RunCounts{Succeeded: 4, Partial: 5, TimeLimit: 6, Quota: 7, Failed: 8},
 	}
 	fullFigures = map[string]int64{
 		"Ticks": 1, "RemainingSeconds": 3600, "QueueDepth": 2, "OldestWaitSeconds": 60, "TriggersFailed": 3,
@@ -70,7 +71,7 @@ func TestATickPublishesOnlyWhatItKnows(t *testing.T) {
 	noTick["Ticks"] = 0
 
 	r := newRig(t)
-	for _, report := range []queue.Report{fullReport, noQuota, trouble, {Skipped: true}} {
+	for _, report := range []dispatch.TickReport{fullReport, noQuota, trouble, {Skipped: true}} {
 		r.platform.publish(measure(report)...)
 	}
 	if diff := cmp.Diff([]map[string]int64{fullFigures, noBudget, noTick, {"Ticks": 0}}, readMetrics(t, r.metrics.String())); diff != "" {

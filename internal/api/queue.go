@@ -81,4 +81,6 @@ type Selection struct {
 type Cancellation struct {
 	Cancelled int      `json:"cancelled"` // triggers
 	Indexers  []string `json:"indexers"`
+	// Cleared is those of the indexers whose damaged records were removed. Their triggers could not be counted.
+	Cleared []string `json:"cleared,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
+	"indexgate/internal/trigger"
 )
 
 // TriggerRequest is the body of POST /triggers.
@@ -26,19 +27,16 @@ type Triggers struct {
 }
 
 // State is where a trigger stands.
-type State string
+type State = trigger.State
 
 // The states. The last three are final.
 const (
-	Waiting   State = "waiting"
-	Running   State = "running"
-	Succeeded State = "succeeded"
-	Failed    State = "failed"
-	Cancelled State = "cancelled"
+	Waiting   = trigger.Waiting
+	Running   = trigger.Running
+	Succeeded = trigger.Succeeded
+	Failed    = trigger.Failed
+	Cancelled = trigger.Cancelled
 )
-
-// Final reports whether the state can no longer change.
-func (s State) Final() bool { return s != Waiting && s != Running }
 
 // Hold is what a waiting trigger waits for.
 type Hold string

@@ -11,6 +11,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/clock"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
@@ -33,6 +34,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// TickEvery is as in queue.Options.
 	TickEvery time.Duration
+	// Alarm, if set, must call Wake after the delay. Without one, held runs start at the next tick.
+	Alarm dispatch.Alarm
 	// Assertion is as in entra.Settings: it fetches a token for entra.Audience(settings.Endpoint).
 	Assertion func(context.Context) (string, error)
 }
@@ -66,12 +69,12 @@ func New(settings Settings, options Options) (*Function, error) {
 		return nil, fmt.Errorf("sign in to Azure: %w", err)
 	}
 	client := search.New(search.Config{
-		Endpoint: settings.Endpoint, Credential: credential, Tries: searchTries,
+		Endpoint: settings.Endpoint, APIVersion: settings.APIVersion, Credential: credential, Tries: searchTries,
 		Clock: options.Clock, Transport: options.Transport, OnRetry: onRetry,
 	})
 	q := queue.New(queue.Options{
 		Store: options.Store, Gate: gate.Gate{Search: client}, Clock: options.Clock, DailyCap: settings.DailyCap, Log: log,
-		TickEvery: options.TickEvery,
+		TickEvery: options.TickEvery, Settle: settings.Settle, MoveFrom: settings.MoveFrom, Alarm: options.Alarm,
 	})
 	return &Function{
 		queue: q,
@@ -90,21 +93,32 @@ func New(settings Settings, options Options) (*Function, error) {
 func (f *Function) Handler() http.Handler { return f.handler }
 
 // Tick is Dispatch and then Notify, for a platform on which nothing may outlive the call.
-func (f *Function) Tick(ctx context.Context) (queue.Report, error) {
+func (f *Function) Tick(ctx context.Context) (dispatch.TickReport, error) {
 	report, err := f.Dispatch(ctx)
 	f.Notify(ctx, report)
 	return report, err
 }
 
 // Dispatch settles the runs in flight and starts what fits.
-func (f *Function) Dispatch(ctx context.Context) (queue.Report, error) { return f.queue.Tick(ctx) }
+func (f *Function) Dispatch(ctx context.Context) (dispatch.TickReport, error) {
+	return f.queue.Tick(ctx)
+}
 
 // Notify sends one message if the report has news and INDEXGATE_NOTIFY_URL is set. It takes at most
 // NotifyLimit, and only logs a failure.
-func (f *Function) Notify(ctx context.Context, report queue.Report) { f.notifier.send(ctx, report) }
+func (f *Function) Notify(ctx context.Context, report dispatch.TickReport) {
+	f.notifier.send(ctx, report)
+}
 
-// TakeLease is for a process that has the store to itself, and so need not wait out a dead one's lease.
-func (f *Function) TakeLease(ctx context.Context) error { return f.queue.TakeLease(ctx) }
+// Open is queue.Queue.Open. A store that belongs to another service gives state.ErrOtherService.
+func (f *Function) Open(ctx context.Context, exclusive bool) error {
+	return f.queue.Open(ctx, exclusive)
+}
+
+// Wake answers an alarm.
+func (f *Function) Wake(ctx context.Context, indexers []string) error {
+	return f.queue.Wake(ctx, indexers)
+}
 
 // Submit does what POST /triggers does with the body and the idempotency key, for a scheduled event.
 // A bad body is an *api.Problem.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/queue"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/report"
 	"indexgate/internal/server"
 	"indexgate/internal/text"
@@ -48,7 +48,7 @@ type notifier struct {
 	log          *slog.Logger
 }
 
-func (n notifier) send(ctx context.Context, r queue.Report) {
+func (n notifier) send(ctx context.Context, r dispatch.TickReport) {
 	if n.url == "" {
 		return
 	}
@@ -80,7 +80,7 @@ func (n notifier) post(ctx context.Context, message notification) error {
 }
 
 // compose puts all of a tick's news in one message, which has no Events if there is none.
-func (n notifier) compose(r queue.Report) notification {
+func (n notifier) compose(r dispatch.TickReport) notification {
 	message := notification{Service: n.service}
 	lines := []string{"indexgate, for " + n.service + ":"}
 	add := func(event string, more ...string) {
@@ -99,7 +99,7 @@ func (n notifier) compose(r queue.Report) notification {
 	return message
 }
 
-func waitingNote(r queue.Report) string {
+func waitingNote(r dispatch.TickReport) string {
 	if r.Waiting == 0 {
 		return " Triggers are still accepted, and will run after that."
 	}
@@ -113,7 +113,7 @@ func leftNote(b budget.Budget) string {
 	return fmt.Sprintf(" %s of today's %s is left.", budget.Human(b.Remaining), budget.Human(b.Quota))
 }
 
-func failureLines(r queue.Report) []string {
+func failureLines(r dispatch.TickReport) []string {
 	lines := []string{text.Count(r.FailedTriggers, "trigger") + " failed. Mend the cause, then run: indexgate queue retry"}
 	groups := report.GroupFailures(server.Failures(r.Failures))
 	for _, g := range groups[:min(len(groups), namedCauses)] {

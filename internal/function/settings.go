@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/names"
+	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/server"
 	"indexgate/internal/web"
@@ -20,6 +23,10 @@ type Settings struct {
 	Endpoint *url.URL
 	// DailyCap is zero if there is none.
 	DailyCap time.Duration
+	// Settle is the least quiet time before an ordinary run.
+	Settle time.Duration
+	// APIVersion is empty for the default, and MoveFrom is as in state.Config.
+	APIVersion, MoveFrom string
 
 	tokens, webhookTokens server.Tokens
 	notifyURL             string
@@ -27,9 +34,23 @@ type Settings struct {
 	getenv func(string) string
 }
 
+var apiVersionForm = regexp.MustCompile(`(?i)^\d{4}-\d\d-\d\d(-preview)?$`)
+
+// settingNames is every INDEXGATE_ variable that any host, or the command line, reads.
+var settingNames = []string{
+	"INDEXGATE_TOKEN", "INDEXGATE_WEBHOOK_TOKEN", "INDEXGATE_READ_TOKEN", "INDEXGATE_DAILY_CAP", "INDEXGATE_SETTLE",
+	"INDEXGATE_API_VERSION", "INDEXGATE_MOVE_FROM", "INDEXGATE_NOTIFY_URL", "INDEXGATE_NOTIFY_FORMAT", "INDEXGATE_URL",
+	"INDEXGATE_LISTEN", "INDEXGATE_DATA", "INDEXGATE_TICK", "INDEXGATE_STORAGE", "INDEXGATE_EVENTS_QUEUE",
+	"INDEXGATE_TABLE", "INDEXGATE_WAKE_QUEUE",
+	"INDEXGATE_TOKEN_ARN", "INDEXGATE_WEBHOOK_TOKEN_ARN", "INDEXGATE_READ_TOKEN_ARN", "INDEXGATE_NOTIFY_URL_ARN",
+}
+
+// CheckEnvironment refuses a variable that is a near miss of a setting's name.
+func CheckEnvironment(environ []string) error { return names.CheckSettings(environ, settingNames) }
+
 // ReadSettings checks every setting, and names each bad one in its error. It does no I/O.
 func ReadSettings(getenv func(string) string) (Settings, error) {
-	s := Settings{getenv: getenv}
+	s := Settings{getenv: getenv, Settle: run.DefaultSettle}
 	var problems []error
 	// read parses a setting that is set. missing is the complaint if it is not, or "" for an optional one.
 	read := func(name, missing string, parse func(string) error) {
@@ -67,6 +88,23 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		}
 		return err
 	})
+	read("INDEXGATE_SETTLE", "", func(value string) (err error) {
+		s.Settle, err = budget.ParseDuration(value)
+		return err
+	})
+	read("INDEXGATE_API_VERSION", "", func(value string) error {
+		if s.APIVersion = value; !apiVersionForm.MatchString(value) {
+			return fmt.Errorf("%.40q is not an api-version such as %s", value, search.DefaultAPIVersion)
+		}
+		return nil
+	})
+	read("INDEXGATE_MOVE_FROM", "", func(value string) error {
+		endpoint, err := search.ParseEndpoint(value)
+		if err == nil {
+			s.MoveFrom = endpoint.String()
+		}
+		return err
+	})
 	read("INDEXGATE_NOTIFY_URL", "", func(value string) error {
 		s.notifyURL = value
 		_, err := web.ParseURL(value)
@@ -80,6 +118,7 @@ func (s Settings) LogValue() slog.Value {
 	return slog.GroupValue(
 		slog.String("endpoint", fmt.Sprint(s.Endpoint)),
 		slog.Int64("dailyCapSeconds", budget.Seconds(s.DailyCap)),
+		slog.Int64("settleSeconds", budget.Seconds(s.Settle)),
 		slog.Int("tokens", s.tokens.Len()),
 		slog.Int("webhookTokens", s.webhookTokens.Len()),
 		slog.Bool("notifies", s.notifyURL != ""),

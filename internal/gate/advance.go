@@ -53,8 +53,7 @@ func (g Gate) Advance(ctx context.Context, t Turn) (Outcome, error) {
 		if status == nil {
 			read, err := g.Search.Status(ctx, t.Indexer)
 			if search.NotFound(err) {
-				out.Step.Ran = out.Attempt.Span(g.Search.Now(), t.Watch.Last.RunLimit()) // still charged, though no history shows it
-				return out.gone(WhyDeleted), nil
+				return g.Deleted(out.Attempt, t.Watch.Last), nil
 			} else if err != nil {
 				return out, err
 			}
@@ -132,9 +131,15 @@ func (g Gate) Unfit(ctx context.Context, name string) string {
 	return ""
 }
 
+// Deleted is the outcome of an attempt whose indexer has been deleted. Its run is still charged to the
+// budget, though no history shows it.
+func (g Gate) Deleted(a run.Attempt, b budget.Budget) Outcome {
+	out := Outcome{Attempt: a}.gone(WhyDeleted)
+	out.Step.Ran = a.Span(g.Search.Now(), b.RunLimit())
+	return out
+}
+
 func (o Outcome) gone(why string) Outcome {
-	ran := o.Step.Ran
 	o.Attempt, o.Step, o.Gone = o.Attempt.Again(), run.Failure(why, false), true
-	o.Step.Ran = ran
 	return o
 }

@@ -19,7 +19,7 @@ func (s *Situation) cost(c *Candidate) time.Duration {
 	if c.Estimate > 0 {
 		return run.Bound(c.Estimate, s.Budget.RunLimit())
 	}
-	cost := c.Costs.Estimate(c.Reset, run.Peers{Usual: s.FleetMedian, FullPass: cmp.Or(s.FleetMedian, run.DefaultEstimate)}, s.Budget.RunLimit()).Length
+	cost := c.Costs.Estimate(c.Reset, run.Peers{Usual: s.Peers.Usual, FullPass: cmp.Or(s.Peers.FullPass, s.Peers.Usual, run.DefaultEstimate)}, s.Budget.RunLimit()).Length
 	if c.large() {
 		return cost
 	}

@@ -32,8 +32,13 @@ type Candidate struct {
 	Since    time.Time     // when the oldest arrived
 	Waited   time.Duration // their summed waiting
 	Estimate time.Duration // the user's figure, or zero
-	Costs    run.Costs
-	Profile  Profile
+	// Weight is how much its waiting counts. Polled means that only a timer or a sweep asks for it, and
+	// Every is its timer's interval, or zero.
+	Weight  float64
+	Polled  bool
+	Every   time.Duration
+	Costs   run.Costs
+	Profile Profile
 }
 
 // Situation is the service as the policy sees it.
@@ -45,10 +50,9 @@ type Situation struct {
 	Unseen    int           // those of them that have not been seen to begin
 	Passes    int           // those of them that follow a reset
 	Loads     int           // those of them that carry on from a run that reached the time limit
-	// FleetMedian is the usual cost of a run in this fleet, or zero.
-	FleetMedian time.Duration
-	Fleet       Fleet // only Tick needs it
-	Memory      Memory
+	Peers     run.Peers
+	Fleet     Fleet // only Tick needs it
+	Memory    Memory
 }
 
 // Start is a choice: the candidate's index, and the runtime to set aside for it.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
+	"indexgate/internal/webhook"
 )
 
 func (r *rig) addTenant(name, container, folder string) {
@@ -15,7 +15,7 @@ func (r *rig) addTenant(name, container, folder string) {
 	r.sim.AddIndexer(searchsim.Indexer{Name: name, DataSource: name, Overhead: 5 * time.Second})
 }
 
-func (r *rig) blobs(blobs ...queue.Blob) []api.Trigger {
+func (r *rig) blobs(blobs ...webhook.Blob) []api.Trigger {
 	r.Helper()
 	triggers, err := r.SubmitBlobs(r.Context(), blobs)
 	r.must(err)
@@ -28,7 +28,7 @@ func TestBlobsAreRoutedByContainerAndFolder(t *testing.T) {
 	r.addTenant("acme", "shared", "tenants/acme/")
 	r.addTenant("beta", "shared", "tenants/beta")
 	r.addTenant("own", "own", "")
-	for blob, want := range map[queue.Blob][]string{
+	for blob, want := range map[webhook.Blob][]string{
 		{Container: "shared", Path: "tenants/acme/a.pdf"}:       {"acme", "all"},
 		{Container: "shared", Path: "tenants/beta-2/a.pdf"}:     {"all", "beta"},
 		{Container: "shared", Path: "tenants", Directory: true}: {"acme", "all", "beta"},
@@ -51,10 +51,10 @@ func TestBlobsAreRoutedByContainerAndFolder(t *testing.T) {
 func TestATenantCreatedAfterTheRoutesWereReadIsTriggered(t *testing.T) {
 	r := newRig(t, searchsim.Config{})
 	r.addTenant("all", "shared", "")
-	r.blobs(queue.Blob{Container: "shared", Path: "a.pdf"})
+	r.blobs(webhook.Blob{Container: "shared", Path: "a.pdf"})
 
 	r.addTenant("new", "fresh", "")
-	r.blobs(queue.Blob{Container: "fresh", Path: "in/a.pdf"}, queue.Blob{Container: "stray", Path: "in/a.pdf"})
+	r.blobs(webhook.Blob{Container: "fresh", Path: "in/a.pdf"}, webhook.Blob{Container: "stray", Path: "in/a.pdf"})
 	r.restart()
 	r.ticks(2)
 	r.expectRuns("new", 1, 0)
@@ -64,7 +64,7 @@ func TestATenantCreatedAfterTheRoutesWereReadIsTriggered(t *testing.T) {
 
 	// This one's only blob matches an older route too, so that nothing looks amiss.
 	r.addTenant("hidden", "shared", "hidden/")
-	r.blobs(queue.Blob{Container: "shared", Path: "hidden/a.pdf"})
+	r.blobs(webhook.Blob{Container: "shared", Path: "hidden/a.pdf"})
 	r.ticks(200)
 	r.expectRuns("hidden", 1, 0)
 	if n := r.sim.Requests()[searchsim.KindListDataSources]; n != 3 {
@@ -75,20 +75,20 @@ func TestATenantCreatedAfterTheRoutesWereReadIsTriggered(t *testing.T) {
 func TestWithNoRoutesAndNoServiceTheSenderMustTryAgain(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	r.sim.Inject(searchsim.Fault{Status: 503, Times: searchsim.Forever})
-	if _, err := r.SubmitBlobs(t.Context(), []queue.Blob{{Container: "docs", Path: "a"}}); err == nil {
+	if _, err := r.SubmitBlobs(t.Context(), []webhook.Blob{{Container: "docs", Path: "a"}}); err == nil {
 		t.Fatal("the event was accepted")
 	}
 	r.sim.ClearFaults()
 	r.ticks(1)
 	r.sim.Inject(searchsim.Fault{Status: 503, Times: searchsim.Forever})
-	if got := r.blobs(queue.Blob{Container: "docs", Path: "a"}); len(got) != 1 {
+	if got := r.blobs(webhook.Blob{Container: "docs", Path: "a"}); len(got) != 1 {
 		t.Errorf("with stored routes the event made %+v", got)
 	}
 }
 
 func TestAnUnfinishedFileRunsAMinuteLaterAndDelaysNothing(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
-	unfinished := queue.Blob{Container: "docs", Path: "a", Unfinished: true}
+	unfinished := webhook.Blob{Container: "docs", Path: "a", Unfinished: true}
 	first := r.blobs(unfinished)[0].ID
 	r.expect(r.trigger("docs"), api.Running, "")
 	r.expect(first, api.Waiting, "being written")

@@ -9,12 +9,13 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
+	"indexgate/internal/trigger"
 )
 
 func TestCancellingTakesTheResetAndPriorityAlong(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	r.pause(true)
-	before, doomed, after := r.trigger("docs"), r.submit("docs", queue.Request{Reset: true, Priority: budget.Urgent}), r.trigger("docs")
+	before, doomed, after := r.trigger("docs"), r.submit("docs", queue.Request{Reset: true, Priority: new(budget.Urgent)}), r.trigger("docs")
 	r.cancel(doomed)
 	r.cancel(doomed)
 	if item := r.overview().Waiting[0]; item.Triggers != 2 || item.Reset || item.Priority != budget.Normal {
@@ -26,7 +27,7 @@ func TestCancellingTakesTheResetAndPriorityAlong(t *testing.T) {
 	r.expect(doomed, api.Cancelled, "")
 	r.expect(after, api.Succeeded, "")
 	r.expectRuns("docs", 1, 0)
-	if _, err := r.Cancel(t.Context(), after); !errors.Is(err, queue.ErrFinished) {
+	if _, err := r.Cancel(t.Context(), after); !errors.Is(err, trigger.ErrEnded) {
 		t.Errorf("cancelling a trigger that has ended gives %v", err)
 	}
 }
@@ -68,10 +69,10 @@ func TestIDsThatWereNeverIssuedAreUnknown(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	id := r.trigger("docs")
 	for _, other := range []string{"", "docs", id + "0", "x" + id, "docs.00000000.9", id[:len(id)-1] + "1", "../service.00000000.9"} {
-		if _, err := r.Find(t.Context(), []string{other}); !errors.Is(err, queue.ErrUnknownTrigger) {
+		if _, err := r.Find(t.Context(), []string{other}); !errors.Is(err, trigger.ErrUnknown) {
 			t.Errorf("finding %q gives %v", other, err)
 		}
-		if _, err := r.Cancel(t.Context(), other); !errors.Is(err, queue.ErrUnknownTrigger) {
+		if _, err := r.Cancel(t.Context(), other); !errors.Is(err, trigger.ErrUnknown) {
 			t.Errorf("cancelling %q gives %v", other, err)
 		}
 	}

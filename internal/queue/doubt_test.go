@@ -25,7 +25,7 @@ func (r *rig) startWith(work, left time.Duration) string {
 	r.Helper()
 	r.sim.Spend(r.sim.Remaining() - left)
 	r.sim.AddChange("docs", work, 100)
-	id := r.submit("docs", queue.Request{Priority: budget.Urgent, Estimate: time.Minute})
+	id := r.submit("docs", queue.Request{Priority: new(budget.Urgent), Estimate: time.Minute})
 	r.expect(id, api.Running, "")
 	return id
 }

@@ -8,8 +8,10 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/gate"
-	"indexgate/internal/run"
+	"indexgate/internal/dispatch"
+	"indexgate/internal/state"
+	"indexgate/internal/trigger"
+	"indexgate/internal/web"
 )
 
 // Overview is the state of the queue as the store has it.
@@ -36,126 +38,58 @@ type Spender struct {
 
 // Overview reads the store, and makes no request to the search service.
 func (q *Queue) Overview(ctx context.Context) (Overview, error) {
-	svc, err := q.service.Get(ctx, "")
+	v, err := q.dispatcher.View(ctx)
 	if err != nil {
 		return Overview{}, err
 	}
-	records, err := q.allRecords(ctx)
+	records, unreadable, err := q.db.Records.List(ctx)
 	if err != nil {
 		return Overview{}, err
 	}
-	now := q.now()
-	o := Overview{Now: now, TickEvery: q.TickEvery, Budget: q.publicBudget(svc), Reading: svc.budget(q.DailyCap), Lockout: svc.Watch.Lockout, Queue: api.Queue{
-		Paused: svc.Paused, Trouble: svc.Trouble, LastTickAt: svc.TickAt.Truncate(time.Second),
-		Waiting: []api.Item{}, Running: []api.Item{}, Failed: []api.Item{}, Unrouted: svc.Routing.public(),
-	}}
+	now := q.dispatcher.Now()
+	o := Overview{Now: now, TickEvery: q.dispatcher.TickEvery, Budget: q.publicBudget(v.Service), Reading: v.Budget(q.dispatcher.DailyCap), Lockout: v.Watch.Lockout}
+	o.Queue = api.Queue{
+		Paused: v.Paused, Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second), LastTickAt: v.TickAt.Truncate(time.Second),
+		Waiting: []api.Item{}, Running: []api.Item{}, Failed: state.Failed(records), Partial: state.Partial(records), Unrouted: unrouted(v.Routing),
+	}
+	o.Queue.Refusal, o.Queue.RefusalSince = state.Refusal(records)
+	for _, item := range unreadable {
+		o.Queue.Damaged = append(o.Queue.Damaged, api.Damaged{Indexer: item.Name, Why: web.Excerpt(state.WithRemedy(item).Error())})
+	}
 	for _, r := range records {
-		if item, ok := q.item(svc, r, false, now); ok {
+		if item, ok := q.item(v, r, r.Triggers.Waiting(), now); ok {
 			o.Queue.Waiting = append(o.Queue.Waiting, item)
 		}
-		if item, ok := q.item(svc, r, true, now); ok {
+		if item, ok := q.item(v, r, r.Triggers.Running(), now); ok {
+			item.Since, item.Reset = r.Work.Grant.At.Truncate(time.Second), r.Work.Grant.Reset
 			o.Queue.Running = append(o.Queue.Running, item)
 		}
-		if r.Failure.Triggers > 0 {
-			o.Queue.Failed = append(o.Queue.Failed, q.failedItem(svc, r, now))
-		}
-		if r.Used.Used > 0 && r.Used.Start.Equal(o.Reading.Start) {
-			o.Spenders = append(o.Spenders, Spender{r.Indexer, r.Used.Used})
+		if used := r.UsedToday(o.Reading.Start); used > 0 {
+			o.Spenders = append(o.Spenders, Spender{r.Name(), used})
 		}
 	}
 	slices.SortStableFunc(o.Queue.Waiting, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
 	slices.SortStableFunc(o.Queue.Running, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
-	slices.SortStableFunc(o.Queue.Failed, func(a, b api.Item) int { return b.Since.Compare(a.Since) })
 	slices.SortStableFunc(o.Spenders, func(a, b Spender) int { return cmp.Compare(b.Used, a.Used) })
 	return o, nil
 }
 
-// item sums up the record's triggers that are in flight, or those that wait.
-func (q *Queue) item(svc *service, r *record, inFlight bool, now time.Time) (api.Item, bool) {
-	since, ok := r.oldest(inFlight)
-	if !ok {
+// item describes a group of the record's triggers by the first of them in line. It reports false for an empty group.
+func (q *Queue) item(v dispatch.View, r *state.Record, g trigger.Group, now time.Time) (api.Item, bool) {
+	if g.Count == 0 {
 		return api.Item{}, false
 	}
-	item := api.Item{Since: since.Truncate(time.Second)}
-	var first sequence
-	for id := range laneCount {
-		l := &r.Lanes[id]
-		after, through := l.Taken, l.Issued
-		if inFlight {
-			after, through = l.Settled, l.Taken
-		}
-		if n := r.live(id, after, through); n > 0 {
-			if item.Triggers == 0 || id.priority() > item.Priority {
-				first, item.Priority = sequenceOf(id, r.Cancelled.next(id, after)), id.priority()
-			}
-			item.Triggers, item.Reset = item.Triggers+n, item.Reset || id.resets()
-		}
-	}
-	if inFlight {
-		item.Since = r.Work.Grant.At.Truncate(time.Second)
-	}
-	item.Trigger, _ = q.describe(svc, r, first, now) // a live trigger is neither unknown nor forgotten
-	return item, true
+	first, _ := q.describe(v, r, g.First, now) // A live trigger is neither unknown nor forgotten.
+	return api.Item{Trigger: first, Triggers: g.Count, Priority: g.Priority, Reset: g.Reset, Since: g.Since().Truncate(time.Second)}, true
 }
 
-func (q *Queue) failedItem(svc *service, r *record, now time.Time) api.Item {
-	f := r.Failure
-	trigger, _ := q.describe(svc, r, f.First, now) // its outcome may be forgotten; the failure is not
-	trigger.State, trigger.Why = api.Failed, f.Why
-	return api.Item{Trigger: trigger, Triggers: f.Triggers, Priority: f.Priority, Reset: f.Reset, Since: f.At.Truncate(time.Second)}
-}
-
-// Budget reads the budget from the service.
-func (q *Queue) Budget(ctx context.Context) (api.Budget, error) {
-	svc, err := q.glance(ctx)
-	if err != nil {
-		return api.Budget{}, err
+func unrouted(r state.Routing) []api.Unrouted {
+	list := make([]api.Unrouted, 0, len(r.Unrouted))
+	for _, u := range slices.Backward(r.Unrouted) {
+		list = append(list, api.Unrouted{
+			Container: u.Container, Folder: u.Folder(), Events: u.Events, LastAt: u.LastAt,
+			Why: "no enabled indexer has a data source that covers it; one that is added or enabled is triggered",
+		})
 	}
-	return q.publicBudget(svc), nil
-}
-
-func (q *Queue) publicBudget(svc *service) api.Budget {
-	b := svc.budget(q.DailyCap)
-	public := api.Budget{Exhausted: b.Exhausted, DailyCapSeconds: budget.Seconds(q.DailyCap), Day: make([]api.Point, len(svc.Day))}
-	if svc.known() {
-		public.Figures = api.NewFigures(b)
-		public.CommittedSeconds = new(budget.Seconds(svc.Committed + svc.Granted))
-	}
-	for i, p := range svc.Day {
-		public.Day[i] = api.Point{At: b.Start.Add(time.Duration(p[0]) * time.Second), UsedSeconds: p[1]}
-	}
-	return public
-}
-
-// Check makes the Action's decision, with the queue's own books for the runs in flight. It reserves nothing.
-func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, error) {
-	svc, err := q.service.Get(ctx, "")
-	if err != nil {
-		return api.Decision{}, err
-	}
-	if q.DailyCap > 0 && (req.Cap == 0 || req.Cap > q.DailyCap) {
-		req.Cap = q.DailyCap
-	}
-	req.Books = &gate.Books{
-		Committed: svc.Committed + svc.Granted, Used: svc.Ledger.OwnIn(svc.Watch.Last), Peers: run.Peers{Usual: svc.FleetMedian},
-		Read: func(ctx context.Context) (budget.Budget, error) {
-			svc, err := q.glance(ctx)
-			if err != nil {
-				return budget.Budget{}, err
-			}
-			return svc.Watch.Last, nil
-		},
-		Costs: func(indexer string) run.Costs {
-			r, err := q.records.Get(ctx, indexer)
-			if err != nil { // the indexer's history still gives a cost
-				return run.Costs{}
-			}
-			return r.Costs
-		},
-	}
-	verdict, err := q.Gate.Decide(ctx, req)
-	if err != nil {
-		return api.Decision{}, err
-	}
-	return api.NewDecision(verdict), nil
+	return list
 }

@@ -1,87 +1,76 @@
 package queue
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"log/slog"
 	"math/rand/v2"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"indexgate/internal/blobroute"
 	"indexgate/internal/clock"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/gate"
+	"indexgate/internal/state"
 	"indexgate/internal/store"
-)
-
-// The errors that a caller can mend. An unknown indexer is a *names.NotFoundError; any other error
-// means that the store or the search service could not be reached.
-var (
-	ErrUnknownTrigger   = errors.New("there is no such trigger")
-	ErrForgotten        = errors.New("the trigger ended long ago, and its outcome is no longer kept")
-	ErrFinished         = errors.New("the trigger has already ended")
-	ErrTooManyCancelled = errors.New("too many of this indexer's triggers were cancelled one by one; cancel them all with POST /queue/cancel")
 )
 
 // Options describes a Queue. Store and Gate are required.
 type Options struct {
-	Store    store.Store
-	Gate     gate.Gate
-	Clock    clock.Clock   // default: the machine's
-	DailyCap time.Duration // zero is none
-	Log      *slog.Logger  // default: none
-	Random   func() uint64 // for tokens and epochs; default: math/rand/v2
-	// TickEvery is the time between ticks. Anything less than a minute counts as a minute, so that
-	// faster ticks also poll and retry faster.
-	TickEvery time.Duration
+	Store  store.Store
+	Gate   gate.Gate
+	Clock  clock.Clock   // default: the machine's
+	Log    *slog.Logger  // default: none
+	Random func() uint64 // for tokens and epochs; default: math/rand/v2
+	// MoveFrom is as in state.Config.
+	MoveFrom string
+	// These are as in dispatch.Config.
+	DailyCap, Settle, TickEvery time.Duration
+	Alarm                       dispatch.Alarm
 }
 
-// Queue accepts triggers and dispatches their runs. It is safe for concurrent use, and any number of
-// queues may share one store.
+// Queue is safe for concurrent use, and any number of queues may share one store. An unknown indexer is
+// a *names.NotFoundError, and package trigger has the other errors that a caller can correct. Any further
+// error means that the store or the search service could not be reached.
 type Queue struct {
-	Options
-	records *store.Collection[record, *record]
-	service *store.Collection[service, *service]
-	routes  *store.Collection[routeList, *routeList]
-	reading *gate.SharedReading[*service]
-	listing *gate.SharedReading[[]string]
-	roster  atomic.Pointer[roster]
-	// hurrying holds the indexers that a short path of this process is starting, which its ticks leave alone.
-	hurrying sync.Map
+	db         *state.DB
+	gate       gate.Gate
+	router     *blobroute.Router
+	dispatcher *dispatch.Dispatcher
 }
 
 // New returns a queue. It does no I/O.
 func New(o Options) *Queue {
-	if o.Clock == nil {
-		o.Clock = clock.Real{}
+	backend := store.Backend{Store: o.Store, Clock: cmp.Or[clock.Clock](o.Clock, clock.Real{}), Random: o.Random}
+	if backend.Random == nil {
+		backend.Random = rand.Uint64
 	}
-	if o.Log == nil {
-		o.Log = slog.New(slog.DiscardHandler)
-	}
-	if o.Random == nil {
-		o.Random = rand.Uint64
-	}
-	o.TickEvery = max(o.TickEvery, tickLength)
-	return &Queue{
-		Options: o,
-		records: store.NewCollection[record](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "indexer/"),
-		service: store.NewCollection[service](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "service"),
-		routes:  store.NewCollection[routeList](store.Backend{Store: o.Store, Clock: o.Clock, Random: o.Random}, "routes"),
-		reading: gate.NewSharedReading[*service](),
-		listing: gate.NewSharedReading[[]string](),
-	}
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.Gate.Listing = gate.NewListing(backend.Clock)
+	db := state.New(state.Config{Backend: backend, Endpoint: o.Gate.Search.Endpoint(), MoveFrom: o.MoveFrom, Log: log})
+	router := blobroute.New(db, o.Gate)
+	return &Queue{db, o.Gate, router, dispatch.New(dispatch.Config{
+		DB: db, Gate: o.Gate, Router: router, Log: log,
+		DailyCap: o.DailyCap, Settle: o.Settle, TickEvery: o.TickEvery, Alarm: o.Alarm,
+	})}
 }
 
-// now is the service's time.
-func (q *Queue) now() time.Time { return q.Gate.Search.Now().UTC() }
-
-// each runs work for 0 to n-1, several at once, and returns the first error by index.
-func (q *Queue) each(n int, work func(i int) error) error {
-	errs := make([]error, n)
-	q.Gate.Each(n, func(i int) { errs[i] = work(i) })
-	for _, err := range errs {
-		if err != nil {
-			return err
+// Open shows at start-up whether the store can be used, and belongs to our service. A process that has
+// the store to itself also frees the lease, since it knows that any holder is dead.
+func (q *Queue) Open(ctx context.Context, exclusive bool) error {
+	_, err := q.db.UpdateService(ctx, func(s *state.Service) error {
+		if exclusive {
+			s.Lease = state.Lease{}
 		}
-	}
-	return nil
+		return nil
+	})
+	return err
+}
+
+// Tick is dispatch.Dispatcher.Tick.
+func (q *Queue) Tick(ctx context.Context) (dispatch.TickReport, error) { return q.dispatcher.Tick(ctx) }
+
+// Wake is dispatch.Dispatcher.Wake.
+func (q *Queue) Wake(ctx context.Context, indexers []string) error {
+	return q.dispatcher.Wake(ctx, indexers)
 }

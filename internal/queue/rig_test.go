@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
@@ -30,7 +31,7 @@ type rig struct {
 	service http.RoundTripper // the way to sim
 	store   store.Store
 	every   time.Duration // between ticks
-	reports []queue.Report
+	reports []dispatch.TickReport
 }
 
 func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
@@ -92,7 +93,7 @@ func (r *rig) ticks(n int) {
 	r.Helper()
 	for range n {
 		r.clock.Advance(r.every)
-		var report queue.Report
+		var report dispatch.TickReport
 		var err error
 		r.call(func(ctx context.Context) { report, err = r.Tick(ctx) })
 		r.must(err)

@@ -20,6 +20,7 @@ import (
 	"indexgate/internal/store/bolt"
 	"indexgate/internal/testkit/peers"
 	"indexgate/internal/testkit/searchsim"
+	"indexgate/internal/webhook"
 )
 
 var freeze = flag.String("freeze", "", "the folder in which TestAQueueOfTodayOpensWhole keeps what it stored, for a new format")
@@ -100,18 +101,18 @@ func eventfulQueue(t *testing.T) (*rig, frozen) {
 	r.sim.Script("failed", searchsim.Outcome{Status: "persistentFailure", Message: "The index is gone."})
 	f.ResetID = r.submit("reset", queue.Request{Reset: true, Key: resetKey})
 	ids := []string{r.trigger("partial"), r.trigger("failed"), f.ResetID}
-	r.blobs(queue.Blob{Container: "stray", Path: "in/a.pdf"})
+	r.blobs(webhook.Blob{Container: "stray", Path: "in/a.pdf"})
 	r.ticks(30)
 	r.sim.Spend(24 * time.Hour)
 	r.sim.StartRun("others")
 	r.ticks(45)
 	r.sim.AddChange("running", time.Hour, 900)
-	ids = append(ids, r.submit("running", queue.Request{Priority: budget.Urgent, Key: "a key"}))
+	ids = append(ids, r.submit("running", queue.Request{Priority: new(budget.Urgent), Key: "a key"}))
 	r.ticks(2)
 	r.pause(true)
 	cancelled := r.trigger("waiting")
-	ids = append(ids, cancelled, r.trigger("running"), r.blobs(queue.Blob{Container: "waiting", Path: "a.pdf", Unfinished: true})[0].ID,
-		r.submit("waiting", queue.Request{Reset: true, Priority: budget.Bulk, Awaited: true, Estimate: time.Minute}))
+	ids = append(ids, cancelled, r.trigger("running"), r.blobs(webhook.Blob{Container: "waiting", Path: "a.pdf", Unfinished: true})[0].ID,
+		r.submit("waiting", queue.Request{Reset: true, Priority: new(budget.Bulk), Awaited: true, Estimate: time.Minute}))
 	r.cancel(cancelled)
 	var err error
 	f.At = r.clock.Now()

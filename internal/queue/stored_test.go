@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,9 +15,11 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/queue"
+	"indexgate/internal/state"
 	"indexgate/internal/store"
 	"indexgate/internal/store/bolt"
 	"indexgate/internal/testkit/searchsim"
+	"indexgate/internal/webhook"
 )
 
 // releasedFormats holds a folder for each. Its files never change once they are released.
@@ -69,17 +72,7 @@ func opensWhole(t *testing.T, folder string, stored store.Store) {
 	r.store = stored
 	r.restart()
 
-	r.must(stored.List(t.Context(), "", func(item store.Item) error {
-		var before, after map[string]json.RawMessage
-		rewritten, err := queue.Rewrite(item)
-		r.must(errors.Join(err, json.Unmarshal(item.Data, &before), json.Unmarshal(rewritten, &after)))
-		for field, value := range before {
-			if field != "routes" && field != "watch" && !bytes.Equal(value, after[field]) { // compression may differ, so routes are tried below
-				t.Errorf("%s: %s was %s, and would be written back as %s", item.Key, field, value, after[field])
-			}
-		}
-		return nil
-	}))
+	r.expectNothingDropped(stored)
 	var open []string
 	for _, trigger := range want.Triggers {
 		if got := r.expect(trigger.ID, trigger.State, ""); !trigger.State.Final() {
@@ -94,7 +87,7 @@ func opensWhole(t *testing.T, folder string, stored store.Store) {
 	if id := r.submit("reset", queue.Request{Reset: true, Key: resetKey}); id != want.ResetID {
 		t.Errorf("the key made %s, want %s", id, want.ResetID)
 	}
-	if routed := r.blobs(queue.Blob{Container: "waiting", Path: "a.pdf"}); len(routed) != 1 || r.sim.Requests()[searchsim.KindListDataSources] > 0 {
+	if routed := r.blobs(webhook.Blob{Container: "waiting", Path: "a.pdf"}); len(routed) != 1 || r.sim.Requests()[searchsim.KindListDataSources] > 0 {
 		t.Errorf("the stored routes gave %+v, with the requests %v", routed, r.sim.Requests())
 	}
 	r.pause(false)
@@ -105,11 +98,11 @@ func opensWhole(t *testing.T, folder string, stored store.Store) {
 }
 
 func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
-	newer := []byte(`{"format":2,"lanes":"of another shape","tick":"too"}`)
+	newer := []byte(`{"format":3,"lanes":"of another shape","tick":"too"}`)
 	r := newRig(t, searchsim.Config{}, "newer", "docs")
 	r.overwrite("indexer/newer", newer)
 	_, err := r.Submit(t.Context(), queue.Request{Patterns: []string{"newer"}})
-	if !errors.Is(err, store.ErrNewerFormat) || !strings.Contains(err.Error(), `"indexer/newer" has format 2`) {
+	if !errors.Is(err, store.ErrNewerFormat) || !strings.Contains(err.Error(), `"indexer/newer" has format 3`) {
 		t.Errorf("a trigger gives %v", err)
 	}
 	id := r.trigger("docs")
@@ -118,7 +111,7 @@ func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 
 	r.overwrite("service", newer)
 	_, tickErr := r.Tick(t.Context())
-	for _, err := range []error{tickErr, r.TakeLease(t.Context()), r.SetPaused(t.Context(), true)} {
+	for _, err := range []error{tickErr, r.Open(t.Context(), true), r.SetPaused(t.Context(), true)} {
 		if !errors.Is(err, store.ErrNewerFormat) {
 			t.Errorf("with a newer service record, got %v", err)
 		}
@@ -127,5 +120,54 @@ func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 		if item, err := r.store.Get(t.Context(), key); err != nil || !bytes.Equal(item.Data, newer) {
 			t.Errorf("%s is now %s (%v)", key, item.Data, err)
 		}
+	}
+}
+
+// renamed holds the stored fields that a migration moves or replaces. What they held is tested by behaviour.
+var renamed = map[string]bool{"format": true, "fleetMedian": true, "doubt": true, "wider": true, "memory": true, "profile": true, "progress": true,
+	"awaited": true, "estimated": true, "estimate": true}
+
+// expectNothingDropped opens the service's and the indexers' records, and checks that each stored value is still in them.
+func (r *rig) expectNothingDropped(stored store.Store) {
+	backend := store.Backend{Store: stored}
+	records, unreadable, err := store.NewCollection[state.Record](backend, "indexer/").List(r.Context())
+	service, serviceErr := store.NewCollection[state.Service](backend, "service").Get(r.Context(), "")
+	if r.must(errors.Join(err, serviceErr)); len(unreadable) > 0 {
+		r.Fatal(unreadable)
+	}
+	check := func(key string, opened []byte, err error) {
+		item, getErr := stored.Get(r.Context(), key)
+		var before, after map[string]json.RawMessage
+		r.must(errors.Join(err, getErr, json.Unmarshal(item.Data, &before), json.Unmarshal(opened, &after)))
+		if before["triggers"] == nil && after["triggers"] != nil { // format 1 had the triggers' fields at the top
+			r.must(json.Unmarshal(after["triggers"], &after))
+		}
+		for field, value := range before {
+			r.expectKept(key, field, value, after[field])
+		}
+	}
+	opened, err := json.Marshal(service)
+	check("service", opened, err)
+	for _, record := range records {
+		opened, err := json.Marshal(record)
+		check("indexer/"+record.Indexer, opened, err)
+	}
+}
+
+func (r *rig) expectKept(path, field string, before, after json.RawMessage) {
+	var objects [2]map[string]json.RawMessage
+	var lists [2][]json.RawMessage
+	switch {
+	case renamed[field] || bytes.Equal(before, after):
+	case json.Unmarshal(before, &objects[0]) == nil && json.Unmarshal(after, &objects[1]) == nil:
+		for name, value := range objects[0] {
+			r.expectKept(path+"."+field, name, value, objects[1][name])
+		}
+	case json.Unmarshal(before, &lists[0]) == nil && json.Unmarshal(after, &lists[1]) == nil && len(lists[0]) == len(lists[1]):
+		for i := range lists[0] {
+			r.expectKept(path+"."+field, strconv.Itoa(i), lists[0][i], lists[1][i])
+		}
+	default:
+		r.Errorf("%s.%s was %s, and is opened as %s", path, field, before, after)
 	}
 }

@@ -1,164 +1,181 @@
 package queue
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/dispatch"
+	"indexgate/internal/gate"
 	"indexgate/internal/names"
-	"indexgate/internal/run"
+	"indexgate/internal/search"
+	"indexgate/internal/state"
 	"indexgate/internal/store"
+	"indexgate/internal/trigger"
+	"indexgate/internal/webhook"
 )
 
 const (
 	// shortPathLimit is all the time that a request spends on the search service, apart from expanding globs.
 	shortPathLimit = 2 * time.Second
-	// hurryEvery keeps a burst for one indexer from taking the short path once for each trigger.
-	hurryEvery = 5 * time.Second
+	// listLimit is the time that a glob gets.
+	listLimit = 20 * time.Second
+	// fewNames is how many unfamiliar indexers are asked after one by one. For more, the list is cheaper.
+	fewNames = 8
 )
 
 // Request asks that indexers catch up.
 type Request struct {
-	Patterns []string // from names.ParsePatterns
-	Priority budget.Priority
+	Patterns []string         // from names.ParsePatterns
+	Priority *budget.Priority // nil leaves it to the rules
 	Reset    bool
 	Awaited  bool          // someone waits on the result
 	Estimate time.Duration // of each run; zero to learn it
+	Settle   time.Duration // the least quiet time, where that is more than the function's own
 	Key      string        // the Idempotency-Key, if any
 }
 
-// order is one trigger to be stored.
-type order struct {
-	indexer string
-	lane    laneID
-	Request
-	// status and unfit are what checking the indexer's name has shown, if it needed checking.
-	status *run.Status
-	unfit  string
-	// also, if set, is applied to the record in the same write. Its error prevents the trigger.
-	also func(*record) error
-}
-
-// receipt is a stored trigger.
-type receipt struct {
-	record   *record
-	sequence sequence
-	// status, if set, was read when no trigger but this one's request had come.
-	status *run.Status
-	hurry  bool
-}
-
 // Submit stores one trigger for each indexer, then starts at once what the policy allows. Once it
-// returns them, the triggers are never lost. An unknown indexer is a *names.NotFoundError, and then
-// nothing is stored.
+// returns them, the triggers are never lost. If an indexer is unknown, nothing is stored.
 func (q *Queue) Submit(ctx context.Context, req Request) ([]api.Trigger, error) {
-	orders, err := q.expand(ctx, req)
+	v, err := q.viewForIntake(ctx)
+	if err != nil {
+		return nil, err
+	}
+	began, limit := time.Now(), shortPathLimit
+	if slices.ContainsFunc(req.Patterns, names.IsGlob) {
+		limit = listLimit
+	}
+	orders, err := q.resolve(ctx, req.Patterns, limit)
+	if err != nil {
+		return nil, err
+	}
+	for i := range orders {
+		o := &orders[i]
+		o.Request = trigger.Request{Reset: req.Reset, Awaited: req.Awaited, Estimate: req.Estimate, Settle: req.Settle, Key: req.Key}
+		o.Priority, o.RulePriority, o.NewData = *cmp.Or(req.Priority, new(budget.Normal)), req.Priority == nil, true
+	}
+	azure, cancel := context.WithTimeout(ctx, min(shortPathLimit, limit-time.Since(began)))
+	defer cancel()
+	return q.admit(ctx, azure, v, orders)
+}
+
+// SubmitBlobs stores a trigger for each indexer whose data source covers one of the blobs.
+func (q *Queue) SubmitBlobs(ctx context.Context, blobs []webhook.Blob) ([]api.Trigger, error) {
+	if len(blobs) == 0 {
+		return []api.Trigger{}, nil
+	}
+	v, err := q.viewForIntake(ctx)
 	if err != nil {
 		return nil, err
 	}
 	azure, cancel := context.WithTimeout(ctx, shortPathLimit)
 	defer cancel()
-	if orders == nil {
-		if orders, err = q.verify(ctx, azure, req); err != nil {
-			return nil, err
-		}
-	}
-	return q.accept(ctx, azure, orders)
-}
-
-// accept stores the orders, takes the short path, and describes the triggers.
-func (q *Queue) accept(ctx, azure context.Context, orders []order) ([]api.Trigger, error) {
-	receipts, err := q.store(ctx, orders)
+	targets, err := q.router.Route(ctx, azure, v.Service, blobs)
 	if err != nil {
 		return nil, err
 	}
-	svc := q.shortPath(ctx, azure, receipts)
-	now := q.now()
-	triggers := make([]api.Trigger, 0, len(receipts))
+	orders := make([]dispatch.Order, len(targets))
+	for i, target := range targets {
+		if orders[i] = (dispatch.Order{Indexer: target.Indexer, RulePriority: true, NewData: true}); target.Unfinished {
+			orders[i].Kind = trigger.Upload
+		}
+	}
+	return q.admit(ctx, azure, v, orders)
+}
+
+// viewForIntake lets triggers in although the rules are damaged. Nothing starts until they are replaced.
+func (q *Queue) viewForIntake(ctx context.Context) (dispatch.View, error) {
+	v, err := q.dispatcher.View(ctx)
+	if _, damaged := store.Damaged(err); damaged && v.Service != nil {
+		v.Service = v.Clone()
+		v.Paused, err = true, nil
+	}
+	return v, err
+}
+
+// admit stores the orders, takes the short path, and describes the triggers.
+func (q *Queue) admit(ctx, azure context.Context, v dispatch.View, orders []dispatch.Order) ([]api.Trigger, error) {
+	v, receipts, err := q.dispatcher.Admit(ctx, azure, v, orders)
+	if err != nil {
+		return nil, err
+	}
+	now, triggers := q.dispatcher.Now(), make([]api.Trigger, 0, len(receipts))
 	for _, r := range receipts {
-		if r.sequence == 0 { // its order found nothing to do
+		if r.Number == 0 {
 			continue
 		}
-		trigger, err := q.describe(svc, r.record, r.sequence, now)
+		described, err := q.describe(v, r.Record, r.Number, now)
 		if err != nil {
 			return nil, err
 		}
-		triggers = append(triggers, trigger)
+		triggers = append(triggers, described)
 	}
 	return triggers, nil
 }
 
-func (q *Queue) store(ctx context.Context, orders []order) ([]receipt, error) {
-	receipts := make([]receipt, len(orders))
-	return receipts, q.each(len(orders), func(i int) (err error) {
-		o, out := orders[i], &receipts[i]
-		out.record, err = q.records.Update(ctx, o.indexer, func(r *record) error {
-			*out = receipt{}
-			if !r.Stored() {
-				r.Indexer, r.Epoch = o.indexer, store.Token(q.Random())
-			}
-			return o.enter(r, out, q.now())
-		})
-		return err
-	})
-}
-
-// enter adds the order's trigger to its record, unless its key has one already.
-func (o order) enter(r *record, out *receipt, now time.Time) error {
-	if o.also != nil {
-		if err := o.also(r); err != nil {
-			return err
-		}
+// resolve returns an order for each indexer that the patterns name. A name that has a record needs no
+// request. If the service cannot be asked within the limit, plain names are taken on trust.
+func (q *Queue) resolve(ctx context.Context, patterns []string, limit time.Duration) ([]dispatch.Order, error) {
+	patterns, known, err := q.knownNames(ctx, patterns)
+	if err != nil {
+		return nil, err
 	}
-	var hash string
-	var first sequence
-	if o.Key != "" {
-		hash = hashKey(o.Key)
-		var stands, reset bool
-		if first, stands, reset = r.repeat(hash, o.Reset); stands {
-			out.sequence = first
-			return store.ErrUnchanged
-		}
-		o.lane = laneFor(o.Priority, reset)
-	}
-	alone := r.waiting() == 0 && !r.Work.Attempt.InFlight()
-	out.hurry = o.lane != uploadLane && (r.waitingIn(o.lane) == 0 || o.Awaited || now.Sub(r.Work.HurriedAt).Abs() >= hurryEvery)
-	out.sequence = r.add(o.lane, o.Awaited, o.Estimate, now)
-	if hash != "" {
-		r.keep(key{hash, out.sequence}, o.Reset)
-		r.rejoin(first, out.sequence)
-	}
-	if out.hurry {
-		r.Work.HurriedAt = now
-	}
-	switch {
-	case o.unfit != "" && alone:
-		r.Gone, out.hurry = true, false
-		r.settle(r.issued(), outcome{Why: o.unfit}, now)
-	case o.status != nil && alone:
-		r.learn(*o.status)
-		out.status = o.status
-	}
-	return nil
-}
-
-func (req Request) orders(names []string) []order {
-	orders := make([]order, len(names))
-	for i, name := range names {
-		orders[i] = order{indexer: name, lane: laneFor(req.Priority, req.Reset), Request: req}
-	}
-	return orders
-}
-
-// expand returns the orders of a request that has globs, and nil for one that has none.
-func (q *Queue) expand(ctx context.Context, req Request) ([]order, error) {
-	if !slices.ContainsFunc(req.Patterns, names.IsGlob) {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	var mu sync.Mutex
+	checked := map[string]dispatch.Order{}
+	azure, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	names, err := q.list(ctx, req.Patterns)
-	return req.orders(names), err
+	resolved, err := q.gate.Resolve(azure, gate.Lookup{Patterns: patterns, Known: known, MaxSingly: fewNames, Exists: func(azure context.Context, name string) (bool, error) {
+		indexer, err := q.gate.Search.Indexer(azure, name)
+		order := dispatch.Order{Unchecked: err != nil}
+		if indexer.Disabled {
+			order.Unfit = gate.WhyDisabled
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		checked[name] = order
+		return !search.NotFound(err), nil
+	}})
+	trusted := errors.Is(err, gate.ErrNoList) && !slices.ContainsFunc(patterns, names.IsGlob)
+	if trusted {
+		resolved.Names = patterns
+	} else if err != nil {
+		return nil, err
+	}
+	orders := make([]dispatch.Order, len(resolved.Names))
+	for i, name := range resolved.Names {
+		orders[i] = checked[name]
+		orders[i].Indexer, orders[i].Unchecked = name, orders[i].Unchecked || trusted
+	}
+	return orders, nil
+}
+
+// knownNames finds the plain names that a record vouches for, and corrects those that a record knows to be misspelt.
+func (q *Queue) knownNames(ctx context.Context, given []string) (patterns []string, known map[string]bool, err error) {
+	patterns, vouched := slices.Clone(given), make([]bool, len(given))
+	err = q.gate.Try(ctx, len(given), func(ctx context.Context, i int) (err error) {
+		if names.IsGlob(given[i]) {
+			return nil
+		}
+		r := q.db.Records.Cached(given[i])
+		if r == nil || r.Gone {
+			if r, err = q.db.Records.Get(ctx, given[i]); err != nil {
+				return state.WithRemedy(err)
+			}
+		}
+		if vouched[i] = r.Stored() && !r.Gone && !r.Unchecked; vouched[i] {
+			patterns[i] = r.Name()
+		}
+		return nil
+	})
+	known = make(map[string]bool, len(given))
+	for i, name := range patterns {
+		known[name] = vouched[i]
+	}
+	return patterns, known, err
 }

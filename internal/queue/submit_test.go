@@ -14,6 +14,7 @@ import (
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
+	"indexgate/internal/trigger"
 )
 
 func TestATriggerStartsItsRunWithoutATick(t *testing.T) {
@@ -126,13 +127,13 @@ func TestStateStaysBoundedHoweverManyTriggersArrive(t *testing.T) {
 		r.trigger("docs")
 	}
 	r.ticks(1)
-	if _, err := r.Find(t.Context(), []string{oldest}); !errors.Is(err, queue.ErrForgotten) {
+	if _, err := r.Find(t.Context(), []string{oldest}); !errors.Is(err, trigger.ErrForgotten) {
 		t.Errorf("the oldest trigger gives %v, want it forgotten", err)
 	}
 	r.pause(true)
 	var ids []string
 	for i := range 3000 {
-		ids = append(ids, r.submit("docs", queue.Request{Priority: budget.Priority(i%3 - 1), Reset: i%2 == 0, Key: fmt.Sprint(i)}))
+		ids = append(ids, r.submit("docs", queue.Request{Priority: new(budget.Priority(i%3 - 1)), Reset: i%2 == 0, Key: fmt.Sprint(i)}))
 	}
 	if n := r.storedBytes("docs"); n > 5000 {
 		t.Errorf("the record takes %d bytes", n)
@@ -156,7 +157,7 @@ func TestRacingRequestsCannotSpendTheSameSeconds(t *testing.T) {
 	for _, name := range names {
 		r.restart()
 		go func(q *queue.Queue) {
-			_, err := q.Submit(t.Context(), queue.Request{Patterns: []string{name}, Priority: budget.Urgent, Estimate: 2 * time.Hour})
+			_, err := q.Submit(t.Context(), queue.Request{Patterns: []string{name}, Priority: new(budget.Urgent), Estimate: 2 * time.Hour})
 			results <- err
 		}(r.Queue)
 	}

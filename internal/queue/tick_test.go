@@ -9,11 +9,12 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
 )
 
-func (r *rig) countReports(is func(queue.Report) bool) (n int) {
+func (r *rig) countReports(is func(dispatch.TickReport) bool) (n int) {
 	for _, report := range r.reports {
 		if is(report) {
 			n++
@@ -31,8 +32,8 @@ func TestARunThatTheQuotaStoppedRunsAgainAfterTheConfirmedRefill(t *testing.T) {
 		r.ticks(2)
 		r.sim.Spend(24 * time.Hour)
 		r.ticks(10)
-		late := r.submit("late", queue.Request{Priority: budget.Urgent, Reset: true})
-		if got := r.expect(id, api.Waiting, "the quota stopped its run"); got.Hold != api.HoldBudget || got.ExpectedAt.Before(lateEvening.Add(time.Hour)) {
+		late := r.submit("late", queue.Request{Priority: new(budget.Urgent), Reset: true})
+		if got := r.expect(id, api.Waiting, "quota stopped its run"); got.Hold != api.HoldBudget || got.ExpectedAt.Before(lateEvening.Add(time.Hour)) {
 			t.Errorf("the trigger is %+v, expected at %v", got, got.ExpectedAt)
 		}
 		r.ticks(65)
@@ -45,7 +46,7 @@ func TestARunThatTheQuotaStoppedRunsAgainAfterTheConfirmedRefill(t *testing.T) {
 		if _, ok := r.sim.Searchable(change); !ok {
 			t.Error("the change was never indexed")
 		}
-		ranOut, cleared := r.countReports(func(r queue.Report) bool { return r.RanOut }), r.countReports(func(r queue.Report) bool { return r.Cleared })
+		ranOut, cleared := r.countReports(func(r dispatch.TickReport) bool { return r.RanOut }), r.countReports(func(r dispatch.TickReport) bool { return r.Cleared })
 		if ranOut != 1 || cleared != 1 {
 			t.Errorf("told %d times that the budget ran out, and %d that the backlog cleared", ranOut, cleared)
 		}
@@ -78,7 +79,7 @@ func TestPassingFailuresBackOffThenFailAndOneCallRetriesThem(t *testing.T) {
 	r.expect(flaky, api.Succeeded, "")
 	r.expect(broken, api.Failed, "Storage quota")
 	r.expectRuns("broken", 4, 0)
-	if n := r.countReports(func(r queue.Report) bool { return len(r.Failures) == 1 && r.Failures[0].ID == broken }); n != 1 {
+	if n := r.countReports(func(r dispatch.TickReport) bool { return len(r.Failures) == 1 && r.Failures[0].ID == broken }); n != 1 {
 		t.Errorf("the failure was reported %d times", n)
 	}
 	for _, want := range []int{1, 0} {
@@ -134,8 +135,8 @@ func TestAWaitingResetDoesNotHoldUpOrdinaryRuns(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	r.clock.Advance(2 * time.Hour)
 	r.sim.Spend(23 * time.Hour)
-	reset := r.submit("docs", queue.Request{Reset: true, Priority: budget.Bulk, Estimate: 2 * time.Hour})
-	upload := r.submit("docs", queue.Request{Priority: budget.Urgent})
+	reset := r.submit("docs", queue.Request{Reset: true, Priority: new(budget.Bulk), Estimate: 2 * time.Hour})
+	upload := r.submit("docs", queue.Request{Priority: new(budget.Urgent)})
 	r.ticks(2)
 	r.expect(upload, api.Succeeded, "")
 	r.expect(reset, api.Waiting, "")
@@ -198,7 +199,7 @@ func TestTheSweepRunsWhatTheQuotaCostOthers(t *testing.T) {
 func TestALeaseLeftByACrashRunsOutInTicks(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	stalled := r.Queue
-	var overlapping []queue.Report
+	var overlapping []dispatch.TickReport
 	r.sim.Intercept(func(searchsim.Request) *searchsim.Fault {
 		r.sim.Intercept(nil)
 		r.restart()

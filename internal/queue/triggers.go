@@ -5,20 +5,22 @@ import (
 	"fmt"
 
 	"indexgate/internal/api"
+	"indexgate/internal/state"
 	"indexgate/internal/store"
+	"indexgate/internal/trigger"
 )
 
 // Find returns the triggers with the given ids, in order. It fails if any is unknown or forgotten.
 func (q *Queue) Find(ctx context.Context, ids []string) ([]api.Trigger, error) {
-	return q.visit(ctx, ids, func(id triggerID) (*record, error) { return q.records.Get(ctx, id.indexer) })
+	return q.describeEach(ctx, ids, func(id trigger.ID) (*state.Record, error) { return q.db.Records.Get(ctx, id.Indexer) })
 }
 
 // Cancel ends a trigger, with its reset and its priority. A run that has begun cannot be stopped, but
 // it is not continued for this trigger. Cancelling twice is no error.
 func (q *Queue) Cancel(ctx context.Context, id string) (api.Trigger, error) {
-	triggers, err := q.cancel(ctx, []string{id}, func(_ *record, state api.State) error {
-		if state.Final() {
-			return fmt.Errorf("%w: it %s", ErrFinished, state)
+	triggers, err := q.cancel(ctx, []string{id}, func(_ *state.Record, current trigger.State) error {
+		if current.Final() {
+			return fmt.Errorf("%w: it %s", trigger.ErrEnded, current)
 		}
 		return nil
 	})
@@ -30,67 +32,63 @@ func (q *Queue) Cancel(ctx context.Context, id string) (api.Trigger, error) {
 
 // Withdraw cancels those of the triggers that still wait, and returns them all as they then stand.
 func (q *Queue) Withdraw(ctx context.Context, ids []string) ([]api.Trigger, error) {
-	return q.cancel(ctx, ids, func(r *record, state api.State) error {
-		if state.Final() || state == api.Running && r.Work.Attempt.Launched() {
+	return q.cancel(ctx, ids, func(r *state.Record, current trigger.State) error {
+		if current.Final() || current == trigger.Running && r.Work.Attempt.Launched() {
 			return store.ErrUnchanged
 		}
 		return nil
 	})
 }
 
-func (q *Queue) cancel(ctx context.Context, ids []string, may func(*record, api.State) error) ([]api.Trigger, error) {
-	return q.visit(ctx, ids, func(id triggerID) (*record, error) {
-		return q.records.Update(ctx, id.indexer, func(r *record) error {
-			if r.Epoch != id.epoch {
-				return ErrUnknownTrigger
-			}
-			state, _, err := r.stateOf(id.sequence)
-			if err != nil {
+func (q *Queue) cancel(ctx context.Context, ids []string, allowed func(*state.Record, trigger.State) error) ([]api.Trigger, error) {
+	return q.describeEach(ctx, ids, func(id trigger.ID) (*state.Record, error) {
+		return q.db.Records.Update(ctx, id.Indexer, func(r *state.Record) error {
+			current, _, err := r.Triggers.State(id.Number)
+			switch {
+			case r.Epoch != id.Epoch:
+				return trigger.ErrUnknown
+			case err != nil:
 				return err
-			} else if state == api.Cancelled {
+			case current == trigger.Cancelled:
 				return store.ErrUnchanged
-			} else if err := may(r, state); err != nil {
+			}
+			if err := allowed(r, current); err != nil {
 				return err
 			}
-			if r.cancel(span{id.sequence.lane(), id.sequence.number(), id.sequence.number()}); len(r.Cancelled) > maxCancelledSpans {
-				return ErrTooManyCancelled
-			}
-			return nil
+			err = r.Triggers.Cancel(id.Number)
+			r.StopIfIdle()
+			return err
 		})
 	})
 }
 
-// visit describes each trigger from the record that open returns.
-func (q *Queue) visit(ctx context.Context, ids []string, open func(triggerID) (*record, error)) ([]api.Trigger, error) {
+// describeEach describes each trigger from the record that open returns. One id that fails does not stop the others.
+func (q *Queue) describeEach(ctx context.Context, ids []string, open func(trigger.ID) (*state.Record, error)) ([]api.Trigger, error) {
 	// The service's record is read first. It then never shows a grant that the indexer's record has outlived.
-	svc, err := q.service.Get(ctx, "")
+	v, err := q.viewForIntake(ctx)
 	if err != nil {
 		return nil, err
 	}
-	now := q.now()
-	triggers := make([]api.Trigger, len(ids))
-	one := func(i int) error {
-		id, err := parseID(ids[i])
+	now := q.dispatcher.Now()
+	describe := func(text string) (api.Trigger, error) {
+		id, err := trigger.ParseID(text)
 		if err != nil {
-			return err
+			return api.Trigger{}, err
 		}
 		r, err := open(id)
 		if err != nil {
-			return err
-		} else if r.Epoch != id.epoch {
-			return ErrUnknownTrigger
+			return api.Trigger{}, state.WithRemedy(err)
+		} else if r.Epoch != id.Epoch {
+			return api.Trigger{}, trigger.ErrUnknown
 		}
-		triggers[i], err = q.describe(svc, r, id.sequence, now)
-		return err
+		return q.describe(v, r, id.Number, now)
 	}
-	err = q.each(len(ids), func(i int) error {
-		if err := one(i); err != nil {
-			return fmt.Errorf("trigger %.160q: %w", ids[i], err)
+	triggers, errs := make([]api.Trigger, len(ids)), make([]error, len(ids))
+	q.gate.Each(len(ids), func(i int) { triggers[i], errs[i] = describe(ids[i]) })
+	for i, err := range errs {
+		if err != nil {
+			return nil, fmt.Errorf("trigger %.160q: %w", ids[i], err)
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
 	return triggers, nil
 }

@@ -23,8 +23,8 @@ const (
 	// MaxPatterns is the most names and globs in all the rules together.
 	MaxPatterns = 20_000
 	// MaxStoredSize is the most bytes that the rules may take as JSON compressed with gzip at its
-	// default level. It leaves room in one DynamoDB item of 400 KB.
-	MaxStoredSize = 350_000
+	// default level. In base64 that leaves room in one DynamoDB item of 400 KB.
+	MaxStoredSize = 280_000
 
 	maxMergeDepth = 8
 )

@@ -16,6 +16,10 @@ const DefaultEstimate = 10 * time.Minute
 // TypicalDocument is Microsoft's one measurement: a document through a split and an embedding skill.
 const TypicalDocument = 3900 * time.Millisecond
 
+// DefaultSettle is how long a run waits after a change. Azure reads again the 30 seconds before the
+// previous run began, so a document that is any newer is processed, and paid for, twice.
+const DefaultSettle = 30 * time.Second
+
 // recentRuns is how many runs the usual cost is drawn from.
 const recentRuns = 10
 

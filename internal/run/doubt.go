@@ -39,7 +39,7 @@ func (m Mark) uncounted(s Status, e Entry) (time.Duration, bool) {
 	}
 	start := s.Runtime.Start
 	if len(s.Entries) < HistoryLength || s.Entries[len(s.Entries)-1].Ended().Before(start) {
-		return s.recorded(start) - count, true
+		return s.Recorded(start) - count, true
 	}
 	// The history no longer reaches back to the window's beginning, so the count is compared with the mark's.
 	if count >= m.Counted && !m.At.Before(start) {

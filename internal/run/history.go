@@ -154,11 +154,11 @@ func (s Status) Used(start time.Time) time.Duration {
 	if count, ok := s.counted(); ok {
 		return count
 	}
-	return s.recorded(start)
+	return s.Recorded(start)
 }
 
-// recorded is the runtime in the history that came after start.
-func (s Status) recorded(start time.Time) time.Duration {
+// Recorded is the runtime in the history that came after start.
+func (s Status) Recorded(start time.Time) time.Duration {
 	var used time.Duration
 	for _, e := range s.Entries {
 		if s.live(e) {

@@ -12,7 +12,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/names"
-	"indexgate/internal/queue"
+	"indexgate/internal/trigger"
 	"indexgate/internal/web"
 )
 
@@ -99,11 +99,11 @@ func problemOf(err error) *api.Problem {
 	switch _, unknownIndexer := errors.AsType[*names.NotFoundError](err); {
 	case unknownIndexer:
 		status, field = http.StatusNotFound, "indexers"
-	case errors.Is(err, queue.ErrUnknownTrigger):
+	case errors.Is(err, trigger.ErrUnknown):
 		status = http.StatusNotFound
-	case errors.Is(err, queue.ErrForgotten):
+	case errors.Is(err, trigger.ErrForgotten):
 		status = http.StatusGone
-	case errors.Is(err, queue.ErrFinished), errors.Is(err, queue.ErrTooManyCancelled):
+	case errors.Is(err, trigger.ErrEnded), errors.Is(err, trigger.ErrTooManyCancelled):
 		status = http.StatusConflict
 	}
 	return refuse(status, field, "%s", web.Excerpt(err.Error()))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/budget"
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
 )
@@ -20,8 +21,12 @@ var errNoIndexers = badField("indexers", errors.New(`name at least one indexer o
 func ParseTriggers(body []byte) (queue.Request, error) {
 	var request queue.Request
 	err := fields{
-		"indexers":        patterns(&request.Patterns),
-		"priority":        priority(&request.Priority),
+		"indexers": patterns(&request.Patterns),
+		"priority": scalar(func(text string) error {
+			request.Priority = new(budget.Normal)
+			return request.Priority.UnmarshalText([]byte(text))
+		}),
+		"settleSeconds":   seconds(&request.Settle),
 		"reset":           boolean(&request.Reset),
 		"estimateSeconds": seconds(&request.Estimate),
 		"awaited":         boolean(&request.Awaited),

@@ -184,6 +184,12 @@ func (c *Collection[T, D]) Remove(ctx context.Context, name, version string) err
 	return c.backend.Store.Delete(ctx, c.prefix+name, version)
 }
 
+// Discard removes the item that err says is damaged, and reports whether it did.
+func (c *Collection[T, D]) Discard(ctx context.Context, err error) bool {
+	item, damaged := Damaged(err)
+	return damaged && c.Remove(ctx, item.Name, item.Version) == nil
+}
+
 // Cached returns the document as this process last saw it, or nil.
 func (c *Collection[T, D]) Cached(name string) D {
 	c.mu.Lock()

@@ -9,7 +9,7 @@ import (
 
 // Format is the version of everything stored. Raise it, with a migration, when an older release could
 // misread what a newer one writes.
-const Format = 1
+const Format = 2
 
 // TokenLength is the length of a Token.
 const TokenLength = 8
@@ -29,6 +29,12 @@ func (e *UnreadableError) Error() string { return fmt.Sprintf("stored item %q %v
 // Unwrap gives ErrNewerFormat, or the decoder's error.
 func (e *UnreadableError) Unwrap() error { return e.Err }
 
+// Damaged returns the item that err says is damaged. One of a newer format is not.
+func Damaged(err error) (*UnreadableError, bool) {
+	unreadable, ok := errors.AsType[*UnreadableError](err)
+	return unreadable, ok && !errors.Is(err, ErrNewerFormat)
+}
+
 // Header begins every stored document.
 type Header struct {
 	Format int `json:"format"`
@@ -45,10 +51,10 @@ type Document[T any] interface {
 	Clone() *T
 }
 
-// upgrader is a document that an older format stored differently.
-type upgrader interface {
-	// Upgrade completes a document that was decoded from data in the given older format.
-	Upgrade(format int, data []byte) error
+// opener is a document that needs more than decoding.
+type opener interface {
+	// Open checks a document that was just decoded from data, and migrates it if its format is an older one.
+	Open(data []byte) error
 }
 
 func (h *Header) header() *Header { return h } //nolint:unused // Collection calls it through a type parameter.
@@ -72,13 +78,13 @@ func decode[T any, D Document[T]](data []byte) (D, error) {
 		_ = json.Unmarshal(data, doc.header())
 	}
 	format := doc.header().Format
-	switch old, upgrades := any(doc).(upgrader); {
+	switch opened, opens := any(doc).(opener); {
 	case format > Format:
 		return nil, fmt.Errorf("has format %d, and this release reads %d: %w", format, Format, ErrNewerFormat)
 	case err == nil && format < 1:
 		err = errors.New("it has no format")
-	case err == nil && format < Format && upgrades:
-		err = old.Upgrade(format, data)
+	case err == nil && opens:
+		err = opened.Open(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("is damaged: %w", err)

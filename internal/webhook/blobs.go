@@ -5,9 +5,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"indexgate/internal/queue"
+	"unicode"
 )
+
+// Blob is a blob or directory that was created, deleted or renamed.
+type Blob struct {
+	Container, Path string
+	Directory       bool
+	// Unfinished means that the file may still be being written, so that its run should come a minute later.
+	Unfinished bool
+}
 
 // changes lists the events that can change a document, and whether each is about a directory.
 // A new directory is empty, and a new tier leaves a blob's content alone.
@@ -23,26 +30,29 @@ var changes = map[string]bool{
 var subjectForm = regexp.MustCompile(`(?is)^/?blobServices/default/containers/([^/]+)/blobs/(.+)$`)
 
 // blobs returns the paths that the event changed.
-func (e event) blobs() []queue.Blob {
+func (e event) blobs() []Blob {
 	directory, counts := changes[e.kind()]
 	if !counts {
 		return nil
 	}
-	// These two announce an empty file, whose content may or may not bring an event of its own.
-	unfinished := strings.EqualFold(e.Data.API, "CreateFile") || strings.EqualFold(e.Data.API, "SftpCreate")
+	// These announce an empty file, whose content may or may not bring an event of its own.
+	api := strings.ToLower(e.Data.API)
+	unfinished := api == "createfile" || api == "sftpcreate" || api == "copyblob" && e.Data.ContentLength == 0
 
-	var blobs []queue.Blob
+	var blobs []Blob
 	add := func(container, path string) {
-		blob := queue.Blob{Container: container, Path: path, Directory: directory, Unfinished: unfinished}
+		blob := Blob{Container: container, Path: path, Directory: directory, Unfinished: unfinished}
 		if container != "" && path != "" && !slices.Contains(blobs, blob) {
 			blobs = append(blobs, blob)
 		}
 	}
-	if parts := subjectForm.FindStringSubmatch(e.Subject); parts != nil {
-		add(parts[1], parts[2])
-	} else {
-		add(splitURL(e.Data.URL))
+	// Characters outside ASCII can reach the subject damaged. The URL escapes them, and so keeps them whole.
+	container, path := splitURL(e.Data.URL)
+	beyondASCII := strings.ContainsFunc(path, func(r rune) bool { return r > unicode.MaxASCII })
+	if parts := subjectForm.FindStringSubmatch(e.Subject); parts != nil && !beyondASCII {
+		container, path = parts[1], parts[2]
 	}
+	add(container, path)
 	add(splitURL(e.Data.DestinationURL))
 	add(splitURL(e.Data.SourceURL))
 	return blobs

@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"indexgate/internal/queue"
 )
 
 // ErrNotEvents means that a body holds nothing that Event Grid could have sent.
@@ -21,7 +19,7 @@ type Delivery struct {
 	// ValidationCode is set if the delivery is a handshake and nothing else.
 	ValidationCode string
 	// Blobs are the paths that changed. A rename gives two.
-	Blobs []queue.Blob
+	Blobs []Blob
 	// Ignored counts the events that change no document, or that could not be read.
 	Ignored int
 }
@@ -34,6 +32,7 @@ type event struct {
 	Data      struct {
 		API            string `json:"api"`
 		URL            string `json:"url"`
+		ContentLength  int64  `json:"contentLength"`
 		SourceURL      string `json:"sourceUrl"`
 		DestinationURL string `json:"destinationUrl"`
 		ValidationCode string `json:"validationCode"`

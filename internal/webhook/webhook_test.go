@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"indexgate/internal/queue"
 	"indexgate/internal/testkit/samples"
 	"indexgate/internal/webhook"
 )
@@ -25,11 +24,11 @@ func storage(kind, subject, data string) string {
 	return fmt.Sprintf(`{"eventType": "Microsoft.Storage.%s", "subject": %q, "eventTime": "never", "data": {%s}}`, kind, subjects+subject, data)
 }
 
-func blobs(list ...queue.Blob) webhook.Delivery { return webhook.Delivery{Blobs: list} }
+func blobs(list ...webhook.Blob) webhook.Delivery { return webhook.Delivery{Blobs: list} }
 
 var (
 	created = storage("BlobCreated", "docs/blobs/a/b.pdf", `"api": "PutBlob"`)
-	ab      = queue.Blob{Container: "docs", Path: "a/b.pdf"}
+	ab      = webhook.Blob{Container: "docs", Path: "a/b.pdf"}
 )
 
 var deliveries = map[string]struct {
@@ -49,26 +48,26 @@ var deliveries = map[string]struct {
 		`[{"type": "Microsoft.Storage.BlobCreated", "subject": "blobServices/default/containers/docs/blobs/a/b.pdf"}]`, blobs(ab),
 	},
 	"a subject is not unescaped, and may repeat /blobs/": {
-		storage("BlobCreated", "docs/blobs/x/blobs/100%25 #1.txt", ""), blobs(queue.Blob{Container: "docs", Path: "x/blobs/100%25 #1.txt"}),
+		storage("BlobCreated", "docs/blobs/x/blobs/100%25 #1.txt", ""), blobs(webhook.Blob{Container: "docs", Path: "x/blobs/100%25 #1.txt"}),
 	},
 	"the subject outranks the URL": {storage("BlobCreated", "docs/blobs/a/b.pdf", `"url": "`+account+`other/c"`), blobs(ab)},
 	"the URL stands in for it":     {storage("BlobCreated", "", `"url": "`+account+`docs/a/b.pdf"`), blobs(ab)},
 	"a file that is still empty": {
 		"[" + storage("BlobCreated", "docs/blobs/a", `"api": "CreateFile"`) + "," + storage("BlobCreated", "docs/blobs/b", `"api": "SftpCreate"`) + "]",
-		blobs(queue.Blob{Container: "docs", Path: "a", Unfinished: true}, queue.Blob{Container: "docs", Path: "b", Unfinished: true}),
+		blobs(webhook.Blob{Container: "docs", Path: "a", Unfinished: true}, webhook.Blob{Container: "docs", Path: "b", Unfinished: true}),
 	},
 	"a rename changes both paths": {
 		storage("BlobRenamed", "docs/blobs/a/b.pdf", `"destinationUrl": "`+account+`docs/a/b.pdf", "sourceUrl": "`+account+`in/caf%C3%A9/b+c.pdf"`),
-		blobs(ab, queue.Blob{Container: "in", Path: "café/b+c.pdf"}),
+		blobs(ab, webhook.Blob{Container: "in", Path: "café/b+c.pdf"}),
 	},
 	"a renamed directory": {
 		storage("DirectoryRenamed", "docs/blobs/new", `"sourceUrl": "`+account+`docs/50% #1"`),
-		blobs(queue.Blob{Container: "docs", Path: "new", Directory: true}, queue.Blob{Container: "docs", Path: "50% #1", Directory: true}),
+		blobs(webhook.Blob{Container: "docs", Path: "new", Directory: true}, webhook.Blob{Container: "docs", Path: "50% #1", Directory: true}),
 	},
-	"a deleted directory": {storage("DirectoryDeleted", "docs/blobs/a", ""), blobs(queue.Blob{Container: "docs", Path: "a", Directory: true})},
+	"a deleted directory": {storage("DirectoryDeleted", "docs/blobs/a", ""), blobs(webhook.Blob{Container: "docs", Path: "a", Directory: true})},
 	"odd events spoil no others": {
 		`[7, null, {"type": "Custom", "data": "text"}, ` + handshake + `, ` + strings.Replace(created, `"PutBlob"`, "12", 1) + `]`,
-		webhook.Delivery{Blobs: []queue.Blob{ab}, Ignored: 4},
+		webhook.Delivery{Blobs: []webhook.Blob{ab}, Ignored: 4},
 	},
 }
 
@@ -79,14 +78,14 @@ func TestDeliveries(t *testing.T) {
 }
 
 func TestPublishedPayloads(t *testing.T) {
-	deleted := queue.Blob{Container: "testcontainer", Path: "testfile.txt"}
+	deleted := webhook.Blob{Container: "testcontainer", Path: "testfile.txt"}
 	for name, want := range map[string]webhook.Delivery{
-		"batch-mixed-with-duplicate":   {Blobs: []queue.Blob{{Container: "testcontainer", Path: "file1.txt"}, deleted, deleted}, Ignored: 1},
-		"blob-created-adls-createfile": blobs(queue.Blob{Container: "my-file-system", Path: "new-file.txt", Unfinished: true}),
-		"blob-created-sftp-commit":     blobs(queue.Blob{Container: "testcontainer", Path: "new-file.txt"}),
-		"blob-created":                 blobs(queue.Blob{Container: "test-container", Path: "new-file.txt"}),
-		"blob-deleted":                 blobs(queue.Blob{Container: "testcontainer", Path: "file-to-delete.txt"}),
-		"cloudevents-blob-created":     blobs(queue.Blob{Container: "{storage-container}", Path: "{new-file}"}),
+		"batch-mixed-with-duplicate":   {Blobs: []webhook.Blob{{Container: "testcontainer", Path: "file1.txt"}, deleted, deleted}, Ignored: 1},
+		"blob-created-adls-createfile": blobs(webhook.Blob{Container: "my-file-system", Path: "new-file.txt", Unfinished: true}),
+		"blob-created-sftp-commit":     blobs(webhook.Blob{Container: "testcontainer", Path: "new-file.txt"}),
+		"blob-created":                 blobs(webhook.Blob{Container: "test-container", Path: "new-file.txt"}),
+		"blob-deleted":                 blobs(webhook.Blob{Container: "testcontainer", Path: "file-to-delete.txt"}),
+		"cloudevents-blob-created":     blobs(webhook.Blob{Container: "{storage-container}", Path: "{new-file}"}),
 		"subscription-validation":      {ValidationCode: "512d38b6-c7b8-40c8-89fe-f46f9e9622b6"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, samples.Read(t, "webhooks/eventgrid-"+name+".json"), want) })
@@ -149,6 +148,6 @@ func FuzzAnyBlobNameSurvives(f *testing.F) {
 			t.Skip()
 		}
 		body, _ := json.Marshal(map[string]string{"type": "Microsoft.Storage.BlobCreated", "subject": subjects + "docs/blobs/" + path})
-		expect(t, body, blobs(queue.Blob{Container: "docs", Path: path}))
+		expect(t, body, blobs(webhook.Blob{Container: "docs", Path: path}))
 	})
 }

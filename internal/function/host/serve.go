@@ -38,7 +38,7 @@ func Serve(ctx context.Context, o Options) error {
 		return fmt.Errorf("%w: %w", ErrSettings, err)
 	}
 	if o.Exclusive {
-		if err := f.TakeLease(ctx); err != nil {
+		if err := f.Open(ctx, true); err != nil {
 			return fmt.Errorf("take the lease: %w", err)
 		}
 	}

@@ -20,7 +20,7 @@ func TestOnABusyDayBulkYieldsAndAWorkflowIsNotHeld(t *testing.T) {
 	r.sim.AddIndexer(searchsim.Indexer{Name: "uploads", Overhead: time.Minute})
 	r.playTo(day + 12*time.Hour)
 
-	bulk := r.submit(queue.Request{Priority: budget.Bulk}, "archive")[0]
+	bulk := r.submit(queue.Request{Priority: new(budget.Bulk)}, "archive")[0]
 	if normal := r.submit(queue.Request{}, "uploads")[0]; bulk.Hold != api.HoldBudget || normal.State != api.Running {
 		t.Errorf("bulk is %s (%s) and normal is %s (%s); want only bulk held for the budget", bulk.State, bulk.Why, normal.State, normal.Why)
 	}
@@ -72,7 +72,7 @@ func TestNoTriggerWaitsForEver(t *testing.T) {
 		r := newRig(t, newDice(7).steady(traffic{"swamped", 40, 400, 1.3, 3}), searchsim.Config{}, 0)
 		r.sim.AddIndexer(searchsim.Indexer{Name: "archive", Overhead: 20 * time.Minute})
 		r.playTo(22 * time.Hour)
-		trigger := r.submit(queue.Request{Priority: budget.Bulk}, "archive")[0]
+		trigger := r.submit(queue.Request{Priority: new(budget.Bulk)}, "archive")[0]
 		r.playTo(2*day + 2*time.Hour)
 		if got := r.find(trigger); trigger.State != api.Waiting || got.State != api.Succeeded {
 			t.Errorf("it was %s, and two refills later is %s: %s", trigger.State, got.State, got.Why)
@@ -82,7 +82,7 @@ func TestNoTriggerWaitsForEver(t *testing.T) {
 		t.Run(fmt.Sprint(priority, ", with an estimate past the daily cap"), func(t *testing.T) {
 			r := newRig(t, Workload{Days: 1, QuotaSeconds: day.Seconds(), Indexers: []Indexer{{"big", 5400}}}, searchsim.Config{}, time.Hour)
 			r.playTo(22 * time.Hour)
-			trigger := r.submit(queue.Request{Priority: priority, Estimate: 90 * time.Minute}, "big")[0]
+			trigger := r.submit(queue.Request{Priority: new(priority), Estimate: 90 * time.Minute}, "big")[0]
 			r.finish()
 			runs := r.sim.Runs()
 			if trigger.Hold != api.HoldBudget || len(runs) != 1 || runs[0].Began.Sub(*trigger.ExpectedAt).Abs() > 2*tick {

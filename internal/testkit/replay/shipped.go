@@ -38,7 +38,7 @@ func newShipped(s *stage, dailyCap time.Duration) (*shipped, error) {
 func (p *shipped) trigger(ctx context.Context, indexer int, urgent bool) error {
 	request := queue.Request{Patterns: []string{p.name(indexer)}}
 	if urgent {
-		request.Priority = budget.Urgent
+		request.Priority = new(budget.Urgent)
 	}
 	if _, err := p.queue.Submit(ctx, request); err != nil {
 		return fmt.Errorf("trigger %s: %w", p.name(indexer), err)

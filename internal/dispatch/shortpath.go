@@ -1,0 +1,105 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"indexgate/internal/budget"
+	"indexgate/internal/run"
+	"indexgate/internal/state"
+)
+
+const (
+	// A reading younger than freshFor is good enough to start a run on. One younger than staleAfter is
+	// good enough to leave a trigger waiting on.
+	freshFor   = 10 * time.Second
+	staleAfter = 10 * time.Minute
+)
+
+// Wake answers an Alarm. It takes the short path for those indexers, and sets any further alarm that they need.
+func (d *Dispatcher) Wake(ctx context.Context, indexers []string) error {
+	d.alarms.forget(indexers)
+	v, err := d.View(ctx)
+	if err != nil {
+		return err
+	}
+	records, errs := make([]*state.Record, len(indexers)), make([]error, len(indexers))
+	d.Gate.Each(len(indexers), func(i int) { records[i], errs[i] = d.DB.Records.Get(ctx, indexers[i]) })
+	records = slices.DeleteFunc(records, func(r *state.Record) bool { return r == nil || r.Idle() })
+	azure, cancel := leaveTimeToWrite(ctx)
+	defer cancel()
+	v, records = d.shortPath(ctx, azure, v, records)
+	d.setAlarms(ctx, v, records)
+	return errors.Join(errs...)
+}
+
+// shortPath makes a pass over a few records. It needs no lease and never reads the fleet, and the tick
+// finishes whatever it leaves for any reason. It returns the view and the records as it last saw them.
+func (d *Dispatcher) shortPath(ctx, azure context.Context, v View, records []*state.Record) (View, []*state.Record) {
+	if v.Paused || len(records) == 0 {
+		return v, records
+	}
+	p := pass{Dispatcher: d, View: v, azure: azure, decide: d.decideArrivals}
+	for _, r := range records {
+		_, elsewhere := d.starting.LoadOrStore(r.Indexer, true)
+		if p.items = append(p.items, item{record: r, elsewhere: elsewhere}); !elsewhere {
+			defer d.starting.Delete(r.Indexer)
+		}
+	}
+	if err := p.startArrivals(ctx); err != nil {
+		d.Log.Warn("left to the next tick", "error", err)
+	}
+	return p.View, p.records()
+}
+
+func (p *pass) startArrivals(ctx context.Context) error {
+	last, now := p.Watch.Last, p.Now()
+	if age := now.Sub(last.At).Abs(); age > staleAfter || age > freshFor && !now.Before(last.End) {
+		if err := p.refreshBudget(ctx); err != nil {
+			return err
+		}
+	}
+	// A run that has ended since the last tick must not keep others waiting for the next.
+	p.follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.endIsAwaited(p.View, r, now) })
+	return p.start(ctx)
+}
+
+// updateBudget makes the budget current before a short path grants runs. A status carries what remains,
+// which saves a request.
+func (p *pass) updateBudget(ctx context.Context) error {
+	last := p.Watch.Last
+	if !last.Limited && p.DailyCap == 0 {
+		return nil
+	}
+	resets := false
+	for _, it := range p.items {
+		if later, ok := readingIn(it.status, last); ok {
+			p.reading = &later
+			return nil
+		}
+		resets = resets || it.shortlisted && it.record.Triggers.Waiting().Reset
+	}
+	// A reset cannot be undone, so it goes only by a reading of its own pass.
+	if p.budgetRead || !resets && p.Now().Sub(last.At).Abs() <= freshFor {
+		return nil
+	}
+	return p.refreshBudget(ctx)
+}
+
+// readingIn brings the last reading up to date from an indexer's status, if that can be done.
+func readingIn(status *run.Status, last budget.Budget) (budget.Budget, bool) {
+	if status == nil || status.Runtime == nil {
+		return last, false
+	}
+	return last.Later(*status.Runtime)
+}
+
+func (p *pass) refreshBudget(ctx context.Context) error {
+	svc, err := p.readBudget(ctx, p.azure)
+	if err == nil {
+		p.Service, p.budgetRead = svc, true
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"indexgate/internal/state"
+	"indexgate/internal/store"
+	"indexgate/internal/web"
+)
+
+const (
+	// idleTicks is how often the budget is read when nothing depends on it.
+	idleTicks = 5
+	// leaseTicks is how many further ticks may find a lease held. Its holder has then crashed or stalled.
+	leaseTicks = 2
+)
+
+var errLeaseLost = errors.New("another tick has taken the lease")
+
+// tick is one pass over every record, under the lease.
+type tick struct {
+	pass
+	holder string
+	// unrecorded is the cost of runs granted before the tick whose records do not show them yet.
+	unrecorded time.Duration
+	books      books
+	damaged    []*store.UnreadableError
+}
+
+// Tick concludes the runs that have ended, fires the timers, starts what fits, and finishes whatever a
+// short path or a crash left. It ends its work before the deadline of ctx. If another tick holds the lease
+// it does nothing. Trouble with the search service is in the report; an error means that the store failed.
+func (d *Dispatcher) Tick(ctx context.Context) (TickReport, error) {
+	azure, cancel := leaveTimeToWrite(ctx)
+	defer cancel()
+	t := &tick{pass: pass{Dispatcher: d, azure: azure, ticking: true}, holder: store.Token(d.DB.Random())}
+	t.decide = t.decideAll
+	if held, err := t.takeLease(ctx); err != nil || !held {
+		return TickReport{Skipped: true}, err
+	}
+	err := t.work(ctx)
+	if err == nil {
+		var report TickReport
+		if report, err = t.finish(ctx); err == nil {
+			return report, nil
+		}
+	}
+	if errors.Is(err, errLeaseLost) {
+		return TickReport{Skipped: true}, nil
+	}
+	_ = t.change(ctx, func(s *state.Service) { s.Lease = state.Lease{} }) // If this fails too, the lease runs out by itself.
+	return TickReport{Skipped: true}, fmt.Errorf("tick: %w", err)
+}
+
+// leaveTimeToWrite returns a context for the search service that ends an eighth of the time before ctx does.
+func leaveTimeToWrite(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-time.Until(deadline)/8))
+	}
+	return ctx, func() {}
+}
+
+func (t *tick) work(ctx context.Context) error {
+	if err := t.load(ctx); err != nil {
+		return err
+	}
+	t.fireTimers(ctx)
+	if err := t.readBudgetIfDue(ctx); err != nil {
+		return err
+	}
+	reachable := t.Trouble == ""
+	if reachable {
+		t.follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
+	}
+	t.books = t.addUp()
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	t.setAlarms(ctx, t.View, t.records())
+	if !reachable {
+		return nil
+	}
+	// Chores come last, so that they never hold up a run.
+	for _, chore := range []func(context.Context) error{t.refreshRoutes, t.setTimers, t.sweep, t.recheck, t.prune} {
+		if err := chore(ctx); errors.Is(err, errLeaseLost) {
+			return err
+		} else if err != nil {
+			t.Log.Warn("left to a later tick", "error", err)
+		}
+	}
+	return nil
+}
+
+func (t *tick) load(ctx context.Context) (err error) {
+	if t.Rules, err = t.DB.Rules(ctx, t.Service); err != nil {
+		return err
+	}
+	var records []*state.Record
+	records, t.damaged, err = t.DB.Records.List(ctx)
+	for _, item := range t.damaged {
+		t.Log.Error("a record cannot be read", "indexer", item.Name, "error", state.WithRemedy(item))
+	}
+	t.items = make([]item, len(records))
+	for i, r := range records {
+		_, elsewhere := t.starting.Load(r.Indexer)
+		t.items[i] = item{record: r, elsewhere: elsewhere}
+		if g := &r.Work.Grant; r.InFlight() && g.Tick == t.Ticks-1 {
+			t.unrecorded = max(0, t.unrecorded-g.Cost)
+		}
+	}
+	return err
+}
+
+func (t *tick) readBudgetIfDue(ctx context.Context) error {
+	if !t.needsBudget() {
+		return nil
+	}
+	if failure := t.refreshBudget(ctx); failure != nil {
+		t.Log.Error("cannot read the budget", "error", failure)
+		now := t.Now()
+		return t.change(ctx, func(s *state.Service) {
+			s.Trouble, s.TroubleSince = web.Excerpt(failure.Error()), cmp.Or(s.TroubleSince, now)
+		})
+	}
+	if t.Lease.Holder != t.holder {
+		return errLeaseLost
+	}
+	return nil
+}
+
+func (t *tick) needsBudget() bool {
+	last, now := t.Watch.Last, t.Now()
+	// The budget is read once more within a little over a tick of the refill, so that a quota spent
+	// in the window's last minutes is noticed.
+	lastCall := last.End.Add(-t.TickEvery * 3 / 2)
+	switch {
+	case !t.BudgetKnown(), t.Trouble != "", t.Ticks-t.ReadTick >= idleTicks, t.ReadTick == 0:
+		return true
+	case last.Exhausted && !now.Before(last.End):
+		return true
+	case last.Limited && !last.Exhausted && !now.Before(lastCall) && last.At.Before(lastCall):
+		return true
+	}
+	// A spent budget stays spent until the window ends. Past that, the refill may come at any moment.
+	canStart := !t.Paused && (!last.Exhausted || t.Watch.Lockout.From.Before(last.Start))
+	return slices.ContainsFunc(t.items, func(it item) bool {
+		r := it.record
+		return r.Due(t.Ticks) && (r.InFlight() || canStart && !r.Idle() && !t.Rules.For(r.Indexer).Paused)
+	})
+}
+
+// takeLease goes by no clock: it counts the ticks that have found the lease held.
+func (t *tick) takeLease(ctx context.Context) (held bool, err error) {
+	t.Service, err = t.DB.UpdateService(ctx, func(s *state.Service) error {
+		if s.Lease.Holder != "" && s.Lease.Missed+1 < leaseTicks {
+			s.Lease.Missed++
+			return nil
+		}
+		s.Lease = state.Lease{Holder: t.holder}
+		s.Ticks++
+		t.unrecorded = s.Granted
+		s.Committed, s.Granted = s.Committed+s.Granted, 0
+		s.Running, s.Started = s.Running+s.Started, 0
+		return nil
+	})
+	return err == nil && t.Lease.Holder == t.holder, err
+}
+
+// change writes the service's record, if this tick still holds the lease.
+func (t *tick) change(ctx context.Context, change func(*state.Service)) error {
+	svc, err := t.DB.UpdateService(ctx, func(s *state.Service) error {
+		if s.Lease.Holder != t.holder {
+			return errLeaseLost
+		}
+		change(s)
+		return nil
+	})
+	if err == nil {
+		t.Service = svc
+	}
+	return err
+}

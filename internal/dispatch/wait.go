@@ -1,0 +1,100 @@
+package dispatch
+
+import (
+	"fmt"
+	"time"
+
+	"indexgate/internal/api"
+	"indexgate/internal/budget"
+	"indexgate/internal/policy"
+	"indexgate/internal/run"
+	"indexgate/internal/state"
+	"indexgate/internal/trigger"
+)
+
+// Wait is why a trigger has not started, and when it is expected to.
+type Wait struct {
+	Hold       api.Hold
+	Why        string    // a clause for the user
+	ExpectedAt time.Time // zero if it waits for a person
+	Estimate   time.Duration
+}
+
+// held says what keeps a candidate from the policy altogether: a rule, or its settle time.
+func (d *Dispatcher) held(v View, r *state.Record, c policy.Candidate, now time.Time) (Wait, bool) {
+	rule := v.Rules.For(r.Indexer)
+	if rule.Paused {
+		return Wait{Hold: api.HoldPaused, Why: fmt.Sprintf("%s pauses this indexer", rule.PausedBy)}, true
+	} else if c.Priority == budget.Urgent {
+		return Wait{}, false
+	}
+	// One run a day always starts, so that a low cap cannot block an indexer for ever.
+	today := now.Truncate(budget.Window)
+	if used := r.UsedToday(now); rule.DailyCap > 0 && !r.LastRun.Start.Before(today) && r.LastRun.Length() > 0 {
+		if cost := d.cost(v, c, now); used+cost > rule.DailyCap {
+			why := fmt.Sprintf("%s caps this indexer at %s a day; it has used %s, and its next run would take about %s",
+				rule.DailyCapBy, budget.Human(rule.DailyCap), budget.Human(used), budget.Human(cost))
+			return Wait{Hold: api.HoldBudget, Why: why, ExpectedAt: today.Add(budget.Window)}, true
+		}
+	}
+	if at := r.Triggers.SettledAt(now); !at.IsZero() {
+		why := "it waits for a quiet moment, so that the next run does not process its documents again"
+		if rule.Settle != nil {
+			why += fmt.Sprintf("; %s asks for %s", rule.SettleBy, budget.Human(*rule.Settle))
+		}
+		return Wait{Hold: api.HoldSettling, Why: why, ExpectedAt: at}, true
+	}
+	return Wait{}, false
+}
+
+// Explain says why a trigger that no run has taken on still waits. That is worked out when someone asks,
+// so that a tick need not write to every record that waits.
+func (d *Dispatcher) Explain(v View, r *state.Record, n trigger.Number, now time.Time) Wait {
+	c, _ := candidate(v, r, r.Triggers.NeedsReset(n), now)
+	wait := d.explain(v, r, c, n, now)
+	wait.Estimate = d.cost(v, c, now)
+	// Without an alarm it is a tick that starts it.
+	byAlarm := d.Alarm != nil && (wait.Hold == api.HoldSettling || wait.Hold == api.HoldUpload || wait.Hold == api.HoldGathering)
+	if next := v.TickAt.Add(d.TickEvery); !byAlarm && !wait.ExpectedAt.IsZero() && wait.ExpectedAt.Before(next) {
+		wait.ExpectedAt = next
+	}
+	return wait
+}
+
+func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trigger.Number, now time.Time) Wait {
+	w, last, nextTick := &r.Work, v.Watch.Last, now.Add(minTick)
+	hold, held := d.held(v, r, c, now)
+	switch {
+	case v.Paused:
+		return Wait{Hold: api.HoldPaused, Why: "the queue is paused, and it starts after that is resumed"}
+	case held && hold.Hold != api.HoldSettling:
+		return hold
+	case !r.Triggers.Due(n, now):
+		return Wait{Hold: api.HoldUpload, Why: "the file may still be being written", ExpectedAt: r.Triggers.NextUploadAt(now)}
+	case last.Exhausted:
+		wait := d.policyWait(v, r, c, now)
+		if wait.Why = "the daily quota is spent, so it waits for the refill"; !now.Before(last.End) {
+			wait.Why = "the daily quota is spent, and the service has not confirmed the refill yet"
+		}
+		return wait
+	case v.Trouble != "":
+		return Wait{Hold: api.HoldService, Why: "the budget cannot be read: " + v.Trouble, ExpectedAt: nextTick}
+	case r.InFlight():
+		return Wait{Hold: api.HoldBusy, Why: "a run that began before it is in progress", ExpectedAt: d.ExpectedEnd(v, r, now)}
+	case !r.Due(v.Ticks):
+		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextLook-v.Ticks) * d.TickEvery)}
+	case !v.BudgetKnown():
+		return Wait{Hold: api.HoldService, Why: "the budget has not been read yet", ExpectedAt: nextTick}
+	}
+	wait := d.policyWait(v, r, c, now)
+	if held && (wait.Hold == api.HoldTurn || wait.ExpectedAt.Before(hold.ExpectedAt)) {
+		return hold
+	}
+	return wait
+}
+
+// ExpectedEnd is when the record's run in flight is expected to end.
+func (d *Dispatcher) ExpectedEnd(v View, r *state.Record, now time.Time) time.Time {
+	limit := v.Watch.Last.RunLimit()
+	return now.Add(run.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
+}

@@ -1,0 +1,58 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"indexgate/internal/api"
+	"indexgate/internal/run"
+)
+
+// Failed lists the indexers whose triggers stand failed, newest first.
+func Failed(records []*Record) []api.Item {
+	items := []api.Item{}
+	for _, r := range records {
+		if f := r.Triggers.Failure(); f.Triggers > 0 {
+			_, outcome, _ := r.Triggers.State(f.First) // Its outcome may be forgotten. The failure is not.
+			items = append(items, api.Item{
+				Trigger:  api.Trigger{ID: r.ID(f.First), Indexer: r.Name(), State: api.Failed, Why: f.Why, Run: api.NewRun(outcome.Run)},
+				Triggers: f.Triggers, Priority: f.Priority, Reset: f.Reset, Since: f.At.Truncate(time.Second),
+			})
+		}
+	}
+	slices.SortStableFunc(items, func(a, b api.Item) int { return b.Since.Compare(a.Since) })
+	return items
+}
+
+// Partial lists the indexers whose last run finished and left failed documents or warnings, newest first.
+func Partial(records []*Record) (list []api.Partial) {
+	for _, r := range records {
+		if last := &r.Outline.Last; last.Cause == run.Finished && last.Failed+last.Warned > 0 && !r.Gone {
+			list = append(list, api.Partial{Indexer: r.Name(), Run: *api.NewRun(*last)})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b api.Partial) int { return b.Run.EndedAt.Compare(a.Run.EndedAt) })
+	return list
+}
+
+// Refusal says why requests for single indexers fail, and since when, if no run has been accepted since
+// they began to. One indexer that keeps failing beside others that run is no refusal.
+func Refusal(records []*Record) (why string, since time.Time) {
+	var lastAccepted time.Time
+	for _, r := range records {
+		accepted := r.LastRun.Start
+		if r.Work.Attempt.Launched() {
+			accepted = cmp.Or(r.Work.Attempt.SentAt, r.Work.Attempt.Began)
+		}
+		if accepted.After(lastAccepted) {
+			lastAccepted = accepted
+		}
+	}
+	for _, r := range records {
+		if w := &r.Work; w.Errors > 1 && w.ErrorsSince.After(lastAccepted) && (why == "" || w.ErrorsSince.Before(since)) {
+			why, since = w.Why, w.ErrorsSince
+		}
+	}
+	return why, since
+}
