@@ -39,6 +39,9 @@ func host(t *testing.T, config searchsim.Config, settings map[string]string, tes
 	simulate(t, config, func(r *rig) {
 		env := r.env
 		env["INDEXGATE_TOKEN"] = functionToken
+		if settings["INDEXGATE_SETTLE"] == "" {
+			env["INDEXGATE_SETTLE"] = "0"
+		}
 		read, err := function.ReadSettings(func(name string) string { return settings[name] + env[name] })
 		if err != nil {
 			r.Fatal(err)

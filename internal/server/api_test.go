@@ -87,7 +87,8 @@ func TestCheckHonoursEachField(t *testing.T) {
 	}{
 		{api.CheckRequest{}, budget.Low},
 		{api.CheckRequest{Priority: budget.Urgent}, budget.OK},
-		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}, Reset: true}, budget.OK},
+		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}}, budget.OK},
+		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}, Reset: true}, budget.Low}, // passes of unknown cost
 		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}, EstimateSeconds: 1900}, budget.Low},
 		{api.CheckRequest{MinRemaining: "0", DailyCapSeconds: 3600}, budget.Low},
 	} {

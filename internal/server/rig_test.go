@@ -71,7 +71,7 @@ func (r *rig) restart(overrides map[string]string) {
 	r.Helper()
 	env := map[string]string{
 		"AZURE_SEARCH_ENDPOINT": searchsim.Endpoint, "AZURE_SEARCH_API_KEY": apiKey,
-		"INDEXGATE_TOKEN": token + ", " + nextToken, "INDEXGATE_WEBHOOK_TOKEN": webhookToken,
+		"INDEXGATE_TOKEN": token + ", " + nextToken, "INDEXGATE_WEBHOOK_TOKEN": webhookToken, "INDEXGATE_SETTLE": "0",
 	}
 	maps.Copy(env, overrides)
 	settings, err := function.ReadSettings(func(name string) string { return env[name] })
