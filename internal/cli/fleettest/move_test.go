@@ -17,7 +17,7 @@ import (
 
 func TestMoving(t *testing.T) {
 	withProgram(t, warnsOfIndexersWithoutEvents, savesBeforeTheFirstWrite, interruptedMoveLosesNothing, usersTimersStand,
-		unusableFileStopsTheMove, restoreMindsTheBudget, restoresFromTimers)
+		commentsAloneAreKept, unusableFileStopsTheMove, restoreMindsTheBudget, restoresFromTimers)
 }
 
 // mixedFleet has blob, SQL and Cosmos DB indexers with awkward schedules, and one with none.
@@ -140,6 +140,15 @@ func interruptedMoveLosesNothing(t *testing.T, binary program) {
 	s.run(binary, "plan", "--restore", "--apply", "--rules", path).exits(0)
 	if diff := cmp.Diff(before, s.schedules()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func commentsAloneAreKept(t *testing.T, binary program) {
+	const comment = "# Our rules will go here.\n"
+	path := rulesFile(t, comment)
+	mixedFleet(t, searchsim.Config{}).run(binary, "plan", "--unschedule", "--apply", "--rules", path).exits(0)
+	if text, set := rulesIn(t, path); !strings.HasPrefix(text, comment) || set.Len() != 3 {
+		t.Errorf("the file is:\n%s", text)
 	}
 }
 
