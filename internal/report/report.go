@@ -132,13 +132,13 @@ func lastRuns(m *fleet.Member, watch budget.Watch) (result Result, byQuota Quota
 			cause = run.Finished
 		}
 		result = cmp.Or(result, resultOf(cause, m))
-		if cause == run.QuotaRefused {
+		switch cause {
+		case run.QuotaRefused:
 			byQuota.Refused += streak.Runs
 			continue
-		}
-		if cause == run.QuotaStopped {
+		case run.QuotaStopped:
 			byQuota.StoppedAt = streak.Ended()
-		} else if cause == run.Failed {
+		case run.Failed:
 			failure = streak.Trouble()
 		}
 		break

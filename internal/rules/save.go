@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,11 +60,8 @@ func Append(data []byte, saved []Saved) ([]byte, error) {
 	}
 	// Reading the result back proves that nothing was lost, whatever the file's layout.
 	got, err := Parse(text)
-	if err == nil && !bytes.Equal(got.YAML(), Set{rules: slices.Concat(f.rules, added)}.YAML()) {
-		err = errors.New("it would not read back the same")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("rules cannot be added to the file, which must end with its list of rules: %w", err)
+	if err != nil || !bytes.Equal(got.YAML(), Set{rules: slices.Concat(f.rules, added)}.YAML()) {
+		return nil, errors.New("rules cannot be added to the file, which must end with its list of rules and stay within the limits on size")
 	}
 	return text, nil
 }

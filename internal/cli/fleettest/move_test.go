@@ -21,9 +21,9 @@ func TestMoving(t *testing.T) {
 }
 
 // mixedFleet has blob, SQL and Cosmos DB indexers with awkward schedules, and one with none.
-func mixedFleet(t *testing.T, config searchsim.Config) *service {
+func mixedFleet(t *testing.T) *service {
 	t.Helper()
-	s := newService(t, config)
+	s := newService(t, searchsim.Config{})
 	s.AddDataSource(searchsim.DataSource{Name: "table", Type: "azuresql"})
 	s.AddDataSource(searchsim.DataSource{Name: "collection", Type: "cosmosdb"})
 	for _, x := range []searchsim.Indexer{
@@ -71,7 +71,7 @@ func rulesIn(t *testing.T, path string) (string, rules.Set) {
 }
 
 func warnsOfIndexersWithoutEvents(t *testing.T, binary program) {
-	s := mixedFleet(t, searchsim.Config{})
+	s := mixedFleet(t)
 	o := s.run(binary, "INPUT_MODE=plan", "INPUT_UNSCHEDULE=true").exits(0).
 		says("::warning::No event will ever trigger 2 indexers", "cosmos-carts and sql-orders", "--rules FILE", "raise no event", "every: 24h")
 	if !strings.Contains(o.summary, "stop for good") {
@@ -87,7 +87,7 @@ func warnsOfIndexersWithoutEvents(t *testing.T, binary program) {
 }
 
 func savesBeforeTheFirstWrite(t *testing.T, binary program) {
-	s, path := mixedFleet(t, searchsim.Config{}), rulesFile(t, "")
+	s, path := mixedFleet(t), rulesFile(t, "")
 	before := s.schedules()
 	s.Intercept(func(r searchsim.Request) *searchsim.Fault {
 		if r.Kind == searchsim.KindPut {
@@ -118,7 +118,7 @@ func savesBeforeTheFirstWrite(t *testing.T, binary program) {
 
 func interruptedMoveLosesNothing(t *testing.T, binary program) {
 	const own = "# Paying tenants go first.\nrules:\n  - indexers: sql-* # billed\n    weight: 4\n"
-	s, path := mixedFleet(t, searchsim.Config{}), rulesFile(t, own)
+	s, path := mixedFleet(t), rulesFile(t, own)
 	s.Inject(refuse(searchsim.KindPut, "sql-orders"), refuse(searchsim.KindPut, "blob-docs"))
 	before := s.schedules()
 	move := []string{"plan", "--unschedule", "--apply", "--rules", path}
@@ -146,14 +146,14 @@ func interruptedMoveLosesNothing(t *testing.T, binary program) {
 func commentsAloneAreKept(t *testing.T, binary program) {
 	const comment = "# Our rules will go here.\n"
 	path := rulesFile(t, comment)
-	mixedFleet(t, searchsim.Config{}).run(binary, "plan", "--unschedule", "--apply", "--rules", path).exits(0)
+	mixedFleet(t).run(binary, "plan", "--unschedule", "--apply", "--rules", path).exits(0)
 	if text, set := rulesIn(t, path); !strings.HasPrefix(text, comment) || set.Len() != 3 {
 		t.Errorf("the file is:\n%s", text)
 	}
 }
 
 func usersTimersStand(t *testing.T, binary program) {
-	s := mixedFleet(t, searchsim.Config{})
+	s := mixedFleet(t)
 	path := rulesFile(t, "- {indexers: '*', every: 6h}\n- {indexers: cosmos-*, every: none}\n")
 	s.run(binary, "plan", "--unschedule", "--apply", "--rules", path).exits(0).says("stop for good: cosmos-carts.", "switch their timers off")
 	_, set := rulesIn(t, path)
@@ -167,7 +167,7 @@ func usersTimersStand(t *testing.T, binary program) {
 }
 
 func unusableFileStopsTheMove(t *testing.T, binary program) {
-	s := mixedFleet(t, searchsim.Config{})
+	s := mixedFleet(t)
 	move := func(path string) outcome { return s.run(binary, "plan", "--unschedule", "--apply", "--rules", path) }
 	move(rulesFile(t, "rules:\n- indexers: a\n  evry: 1h\n")).exits(2).says("line 3: evry")
 	move(rulesFile(t, "rules:\n- indexers: a\n---\n")).exits(2).says("must end with its list of rules", "no schedule was removed")
