@@ -20,7 +20,7 @@ func main() {
 	// The signals stay caught until the exit: a runner sends a second one while the outputs are being written.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	os.Exit(cli.Main(ctx, cli.System{
-		Version: version, Args: os.Args[1:], Getenv: os.Getenv,
+		Version: version, Args: os.Args[1:], Getenv: os.Getenv, Environ: os.Environ(),
 		Stdout: os.Stdout, Stderr: os.Stderr, Terminal: term.IsTerminal(int(os.Stderr.Fd())),
 	}))
 }

@@ -68,6 +68,8 @@ func TestTheBinary(t *testing.T) {
 		finish(start(t, nil, "check", "dosc")).want(2).says("did you mean docs")
 		finish(start(t, nil, "check", "--api-key", "wrong")).want(1, "reason=unknown")
 		finish(start(t, []string{"GITHUB_OUTPUT=" + t.TempDir()})).want(1).says("write GITHUB_OUTPUT")
+		finish(start(t, []string{"INDEXGATE_ULR=https://function.example"}, "run", "docs")).want(2).says("did you mean INDEXGATE_URL")
+		finish(start(t, []string{"INDEXGATE_PORT=80", "INDEXGATE_DATA=queue.db"}, "check")).want(0)
 		finish(start(t, nil, "--version")).want(0).says("indexgate 9.9.9")
 	})
 

@@ -23,8 +23,10 @@ import (
 type System struct {
 	Version string
 	// Args are those after the program's name. With none, the inputs come from INPUT_*.
-	Args           []string
-	Getenv         func(string) string
+	Args   []string
+	Getenv func(string) string
+	// Environ is the whole environment, which is read only to find misspelt variables.
+	Environ        []string
 	Stdout, Stderr io.Writer
 	// Terminal means that a person is watching Stderr.
 	Terminal bool

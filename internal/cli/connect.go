@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/cli/result"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
+	"indexgate/internal/names"
 	"indexgate/internal/search"
 	"indexgate/internal/web"
 )
@@ -17,6 +18,10 @@ func connect(sys System, s *invocation) error {
 	config := web.Config{Clock: sys.Clock, Transport: sys.Transport, OnRetry: func(r web.Retry) { s.Log.Logf("%s", r) }}
 	if s.in.verb == verbCheck {
 		return nil
+	}
+	// A misspelt INDEXGATE_URL would send a run round the function's queue.
+	if err := names.CheckSettings(sys.Environ, []string{"INDEXGATE_URL", "INDEXGATE_TOKEN", "INDEXGATE_READ_TOKEN"}); err != nil {
+		return result.InputError{Err: err}
 	}
 	if s.ViaFunction {
 		return connectFunction(sys, s, config)

@@ -50,7 +50,7 @@ func TestAFullPassThatFindsNothingWarns(t *testing.T) {
 }
 
 func TestAServiceThatAnswersIn11SecondsWorks(t *testing.T) {
-	simulate(t, searchsim.Config{Latency: 11 * time.Second}, func(r *rig) {
+	onBothPaths(t, searchsim.Config{Latency: 11 * time.Second}, func(r *rig) {
 		r.check(with{"indexers": "d*"}).want(0, "allowed=true")
 		r.run(with{"indexers": "d*", "reset": "true"}).want(0, "outcome=succeeded")
 		r.wantRuns("docs", 1)

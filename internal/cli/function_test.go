@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -39,14 +40,16 @@ func host(t *testing.T, config searchsim.Config, settings map[string]string, tes
 	simulate(t, config, func(r *rig) {
 		env := r.env
 		env["INDEXGATE_TOKEN"] = functionToken
-		if settings["INDEXGATE_SETTLE"] == "" {
-			env["INDEXGATE_SETTLE"] = "0"
-		}
 		read, err := function.ReadSettings(func(name string) string { return settings[name] + env[name] })
 		if err != nil {
 			r.Fatal(err)
 		}
-		f, err := function.New(read, function.Options{Store: memstore.New(), Transport: r.sim})
+		var f *function.Function
+		alarm := func(_ context.Context, after time.Duration, indexers []string) error {
+			time.AfterFunc(after, func() { _ = f.Wake(r.Context(), indexers) })
+			return nil
+		}
+		f, err = function.New(read, function.Options{Store: memstore.New(), Transport: r.sim, Alarm: alarm})
 		if err != nil {
 			r.Fatal(err)
 		}

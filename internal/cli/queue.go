@@ -63,7 +63,11 @@ func cancelTriggers(ctx context.Context, s *invocation) (string, error) {
 	if len(done.Indexers) == 0 {
 		return "No triggers to cancel.", err
 	}
-	return fmt.Sprintf("Cancelled %s of %s. Runs in flight cannot be stopped.", text.Count(done.Cancelled, "trigger"), text.Some(done.Indexers)), err
+	message := fmt.Sprintf("Cancelled %s of %s. Runs in flight cannot be stopped.", text.Count(done.Cancelled, "trigger"), text.Some(done.Indexers))
+	if len(done.Cleared) > 0 {
+		message += " Removed the damaged records of " + text.Some(done.Cleared) + "; trigger them again if they had work waiting."
+	}
+	return message, err
 }
 
 // statusMode says whether an indexer's data is searchable. It passes whatever the answer is.

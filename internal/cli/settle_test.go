@@ -8,7 +8,7 @@ import (
 )
 
 func TestSettlingKeepsTheNextRunFromRepeatingDocuments(t *testing.T) {
-	simulate(t, searchsim.Config{LookBack: 30 * time.Second, StartDelay: searchsim.Immediately}, func(r *rig) {
+	onBothPaths(t, searchsim.Config{LookBack: 30 * time.Second, StartDelay: searchsim.Immediately}, func(r *rig) {
 		r.run(with{"on-low": "wait"}).want(0, "outcome=succeeded", "allowed=true", "documents-processed=100")
 		r.run(nil).want(0, "outcome=succeeded", "documents-processed=0")
 	})
@@ -38,6 +38,21 @@ func TestHowLongAStepSettles(t *testing.T) {
 	}
 }
 
+func TestTheStepsSettleOverlapsWithTheFunctions(t *testing.T) {
+	for _, c := range []struct {
+		function, step string
+		want           time.Duration
+	}{{"30s", "30s", 30 * time.Second}, {"0", "45s", 45 * time.Second}, {"2m", "30s", 2 * time.Minute}, {"0", "0", 0}} {
+		host(t, searchsim.Config{}, map[string]string{"INDEXGATE_SETTLE": c.function}, func(h *hosted) {
+			began := time.Now()
+			h.run(with{"settle": c.step, "on-low": "queue"}).want(0, "outcome=succeeded")
+			if got := h.sim.RunsOf("docs")[0].Requested.Sub(began); got < c.want || got > c.want+5*time.Second {
+				h.Errorf("%+v: the run was asked for after %s", c, got)
+			}
+		})
+	}
+}
+
 func TestWhatCannotStartDoesNotSettleFirst(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.check(with{"indexers": "docs"}).want(0).within(0)
@@ -62,7 +77,7 @@ func TestARunThatSomeoneStartsWhileTheStepSettlesIsCounted(t *testing.T) {
 }
 
 func TestAStepThatIsCancelledWhileItSettlesStartsNothing(t *testing.T) {
-	simulate(t, searchsim.Config{}, func(r *rig) {
+	onBothPaths(t, searchsim.Config{}, func(r *rig) {
 		r.cancelAfter = 10 * time.Second
 		r.run(nil).want(1, "outcome=blocked").says("cancelled").within(10 * time.Second)
 		time.Sleep(time.Hour)

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"time"
 
 	"indexgate/internal/api"
@@ -99,6 +100,7 @@ func (f *follower) submit(ctx context.Context, request api.TriggerRequest, key s
 	sending, cancel := withGrace(ctx)
 	defer cancel()
 	err = f.step.Retry(ctx, again, func() (err error) {
+		request.SettleSeconds = math.Ceil(f.step.SettleLeft().Seconds())
 		triggers, err = f.function.Submit(sending, request, key)
 		return err
 	})
