@@ -23,8 +23,8 @@ const (
 	// MaxPatterns is the most names and globs in all the rules together.
 	MaxPatterns = 20_000
 	// MaxStoredSize is the most bytes that the rules may take as JSON compressed with gzip at its
-	// default level. In base64 that leaves room in one DynamoDB item of 400 KB.
-	MaxStoredSize = 280_000
+	// default level. That is 400,000 bytes in base64, and a DynamoDB item holds 409,600.
+	MaxStoredSize = 300_000
 
 	maxMergeDepth = 8
 )

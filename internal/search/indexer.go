@@ -8,17 +8,19 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"indexgate/internal/fleet"
 )
 
 // Indexer reads one definition. An unknown name gives status 404.
-func (c *Client) Indexer(ctx context.Context, name string) (Indexer, error) {
+func (c *Client) Indexer(ctx context.Context, name string) (fleet.Indexer, error) {
 	indexer, _, err := c.definition(ctx, name)
 	return indexer, err
 }
 
 // Indexers reads every definition.
-func (c *Client) Indexers(ctx context.Context) ([]Indexer, error) {
-	return list(ctx, c, "indexers", "", func(body indexerBody) Indexer { return body.Indexer })
+func (c *Client) Indexers(ctx context.Context) ([]fleet.Indexer, error) {
+	return list(ctx, c, "indexers", "", func(body indexerBody) fleet.Indexer { return body.Indexer })
 }
 
 // IndexerNames lists the indexers without their definitions.
@@ -56,14 +58,14 @@ func (c *Client) IndexedDocuments(ctx context.Context, name string) (int64, erro
 }
 
 // definition reads an indexer, and also returns the bytes that the service sent.
-func (c *Client) definition(ctx context.Context, name string) (Indexer, []byte, error) {
+func (c *Client) definition(ctx context.Context, name string) (fleet.Indexer, []byte, error) {
 	req := c.newRequest(fmt.Sprintf("read indexer %q", name), http.MethodGet, indexerPath(name))
 	body, r, err := fetch[indexerBody](ctx, c, req)
 	if err != nil {
-		return Indexer{}, nil, err
+		return fleet.Indexer{}, nil, err
 	}
 	if body.Name == "" {
-		return Indexer{}, nil, r.failure(errForeignReply)
+		return fleet.Indexer{}, nil, r.failure(errForeignReply)
 	}
 	if etag := r.Header.Get("ETag"); body.ETag == "" {
 		body.ETag = etag
@@ -75,7 +77,7 @@ func (c *Client) definition(ctx context.Context, name string) (Indexer, []byte, 
 var placeholder = regexp.MustCompile(`(?i)(<|\\u003c)(redacted|encrypted|unchanged)(>|\\u003e)`)
 
 // indexerBody decodes a definition.
-type indexerBody struct{ Indexer }
+type indexerBody struct{ fleet.Indexer }
 
 func (b indexerBody) key() string { return b.Name }
 
@@ -101,7 +103,7 @@ func (b *indexerBody) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("indexer %q: %w", wire.Name, err)
 	}
 	vault := wire.EncryptionKey.AccessCredentials
-	b.Indexer = Indexer{
+	b.Indexer = fleet.Indexer{
 		Name:             wire.Name,
 		DataSource:       wire.DataSourceName,
 		Skillset:         wire.SkillsetName,

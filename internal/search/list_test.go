@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"indexgate/internal/fleet"
-	"indexgate/internal/search"
 )
 
 // pages serves bodies by their $skiptoken.
@@ -63,7 +62,7 @@ func TestIndexers(t *testing.T) {
 		 "schedule":{"interval":"PT1H30M","startTime":"2024-06-06T12:00:00Z"},"cache":{"storageConnectionString":"ResourceId=/x"},
 		 "parameters":{"configuration":{"executionEnvironment":"Private"}}},
 		{"name":"b","disabled":null,"schedule":null,"parameters":null,"cache":null,"encryptionKey":null}]}`).Indexers(t.Context())
-	equal(t, got, err, []search.Indexer{
+	equal(t, got, err, []fleet.Indexer{
 		{
 			Name: "a", DataSource: "d", Skillset: "s", Disabled: true, HasCache: true, PrivateExecution: true, ETag: `"1"`,
 			Schedule: &fleet.Schedule{Interval: 90 * time.Minute, Start: start},
@@ -78,7 +77,7 @@ func TestDataSources(t *testing.T) {
 		 "dataDeletionDetectionPolicy":{"@odata.type":"#Microsoft.Azure.Search.NativeBlobSoftDeleteDeletionDetectionPolicy"}},
 		{"name":"rows","type":"cosmosdb","container":{"name":"c","query":"SELECT * FROM c"},
 		 "dataChangeDetectionPolicy":{"@odata.type":"#Microsoft.Azure.Search.HighWaterMarkChangeDetectionPolicy"}}]}`).DataSources(t.Context())
-	equal(t, got, err, []search.DataSource{
+	equal(t, got, err, []fleet.DataSource{
 		{Name: "files", Type: "azureblob", Container: "docs", Folder: "a/b", DeletionPolicy: "NativeBlobSoftDeleteDeletionDetectionPolicy"},
 		{Name: "rows", Type: "cosmosdb", Container: "c", ChangePolicy: "HighWaterMarkChangeDetectionPolicy", UnorderedQuery: true},
 	})

@@ -82,7 +82,7 @@ func TestRecordedErrors(t *testing.T) {
 
 func TestRecordedIndexers(t *testing.T) {
 	cached, err := serving(sample(t, "indexer-cache")).Indexer(t.Context(), "azsmnet6845")
-	equal(t, cached, err, search.Indexer{
+	equal(t, cached, err, fleet.Indexer{
 		Name: "azsmnet6845", DataSource: "azsmnet2359", Skillset: "testskillset", HasCache: true,
 		Schedule: &fleet.Schedule{Interval: 24 * time.Hour}, ETag: `"0x8D79EC7BCE83A9A"`,
 	})

@@ -9,14 +9,6 @@ import (
 	"indexgate/internal/fleet"
 )
 
-// The definitions live in the pure package fleet.
-type (
-	// Indexer is a fleet.Indexer.
-	Indexer = fleet.Indexer
-	// DataSource is a fleet.DataSource.
-	DataSource = fleet.DataSource
-)
-
 // DataSources lists the data sources.
 func (c *Client) DataSources(ctx context.Context) ([]fleet.DataSource, error) {
 	const fields = "name,type,container,dataChangeDetectionPolicy,dataDeletionDetectionPolicy"

@@ -7,7 +7,6 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/fleet"
 	"indexgate/internal/run"
-	"indexgate/internal/search"
 	"indexgate/internal/text"
 )
 
@@ -117,7 +116,7 @@ func generatedIndexers(r reading) finding {
 		if source.Indexer == "" {
 			continue
 		}
-		if found++; !slices.ContainsFunc(r.indexers, func(x search.Indexer) bool { return x.Name == source.Indexer }) {
+		if found++; !slices.ContainsFunc(r.indexers, func(x fleet.Indexer) bool { return x.Name == source.Indexer }) {
 			return broken("%s should have generated %s, which does not exist", source.Name, source.Indexer)
 		}
 	}
@@ -128,7 +127,7 @@ func generatedIndexers(r reading) finding {
 }
 
 func etags(r reading) finding {
-	if i := slices.IndexFunc(r.indexers, func(x search.Indexer) bool { return x.ETag == "" }); i >= 0 {
+	if i := slices.IndexFunc(r.indexers, func(x fleet.Indexer) bool { return x.ETag == "" }); i >= 0 {
 		return broken("%s has none in the list", r.indexers[i].Name)
 	}
 	if len(r.indexers) == 0 {

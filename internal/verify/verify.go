@@ -66,7 +66,7 @@ type reading struct {
 	// before and after enclose the statuses in time. With noRuntime they are zero.
 	before, after search.Stats
 	noRuntime     error
-	indexers      []search.Indexer
+	indexers      []fleet.Indexer
 	knowledge     []fleet.KnowledgeSource
 	listErr       error // of the skillsets, data sources or knowledge sources
 	statuses      []status
