@@ -14,6 +14,8 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/store"
 	"indexgate/internal/store/bolt"
+	"indexgate/internal/store/table"
+	"indexgate/internal/testkit/azurite"
 	"indexgate/internal/testkit/peers"
 	"indexgate/internal/web"
 )
@@ -24,15 +26,16 @@ const (
 	callers  = 16
 )
 
-// deployment is the function, in one of its two forms.
+// deployment is the function, on one of its hosts.
 type deployment interface {
 	// client is for the given caller, and good until the next crash.
 	client(caller int) *api.Client
 	// crash kills a process, and has another take its place.
 	crash(n int)
-	// tick has the function tick; hurry, as fast as it can from then on.
+	// tick has the function tick, if it does not do so by itself.
 	tick()
-	hurry()
+	// tickFast has a function that ticks by itself do so as fast as it can from then on.
+	tickFast()
 	peakMemory() int64
 	// store stops the function and opens what it stored.
 	store() store.Store
@@ -48,57 +51,94 @@ func newClient(t testing.TB, url string, transport http.RoundTripper) *api.Clien
 	return client
 }
 
-type local struct {
+// replica is a long-lived host's process, which ticks by itself.
+type replica struct {
 	testing.TB
-	binary, data string
-	env          []string
-	peak         int64
+	binary string
+	env    []string
+	peak   int64
 
 	mu      sync.Mutex
 	process *peers.Local
-	current *api.Client
+	client  *api.Client
+}
+
+func (r *replica) restart(tick time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.process != nil {
+		r.peak = max(r.peak, r.process.PeakMemory(r))
+		r.process.Crash()
+	}
+	r.process = peers.StartLocal(r, r.binary, slices.Concat(r.env, []string{fmt.Sprintf("INDEXGATE_TICK=%dms", tick.Milliseconds())})...)
+	r.client = newClient(r, r.process.URL, nil)
+}
+
+// replicas is one or more such processes that share a store.
+type replicas struct {
+	all  []*replica
+	open func() store.Store
+}
+
+func startReplicas(t testing.TB, count int, program string, env []string, open func() store.Store) replicas {
+	binary, rs := peers.Build(t, program), replicas{open: open}
+	for i := range count {
+		rs.all = append(rs.all, &replica{TB: t, binary: binary, env: env})
+		rs.all[i].restart(tickEvery)
+	}
+	return rs
 }
 
 func deployLocal(t testing.TB, env []string) deployment {
-	l := &local{TB: t, binary: peers.Build(t, "./functions/local"), data: filepath.Join(t.TempDir(), "queue.db")}
-	l.env = slices.Concat(env, []string{"INDEXGATE_DATA=" + l.data})
-	l.restart(tickEvery)
-	return l
+	data := filepath.Join(t.TempDir(), "queue.db")
+	return startReplicas(t, 1, "./functions/local", append(env, "INDEXGATE_DATA="+data), func() store.Store {
+		store, err := bolt.Open(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = store.Close() })
+		return store
+	})
 }
 
-func (l *local) restart(tick time.Duration) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.process != nil {
-		l.peak = l.peakMemory()
-		l.process.Crash()
+// deployAzure runs two replicas throughout, as a rollout does for a while.
+func deployAzure(t testing.TB, env []string) deployment {
+	storage := azurite.Start(t)
+	return startReplicas(t, 2, "./functions/azure", append(env, storage.Env()), func() store.Store {
+		store, err := table.Open(t.Context(), storage.Tables, "indexgate")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return store
+	})
+}
+
+func (rs replicas) client(caller int) *api.Client {
+	r := rs.all[caller%len(rs.all)]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.client
+}
+
+func (rs replicas) crash(n int) { rs.all[n%len(rs.all)].restart(tickEvery) }
+
+func (rs replicas) tick() {}
+
+// tickFast speeds up one replica alone. Two whose ticks outlast their interval would keep taking each other's lease.
+func (rs replicas) tickFast() { rs.all[0].restart(100 * time.Millisecond) }
+
+func (rs replicas) peakMemory() (peak int64) {
+	for _, r := range rs.all {
+		peak = max(peak, r.peak, r.process.PeakMemory(r))
 	}
-	l.process = peers.StartLocal(l, l.binary, slices.Concat(l.env, []string{fmt.Sprintf("INDEXGATE_TICK=%dms", tick.Milliseconds())})...)
-	l.current = newClient(l, l.process.URL, nil)
+	return peak
 }
 
-func (l *local) client(int) *api.Client {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.current
-}
-
-func (l *local) crash(int) { l.restart(tickEvery) }
-
-func (l *local) tick() {} // It does so by itself.
-
-func (l *local) hurry() { l.restart(100 * time.Millisecond) }
-
-func (l *local) peakMemory() int64 { return max(l.peak, l.process.PeakMemory(l)) }
-
-func (l *local) store() store.Store {
-	l.process.Stop()
-	store, err := bolt.Open(l.data)
-	if err != nil {
-		l.Fatal(err)
+func (rs replicas) store() store.Store {
+	for _, r := range rs.all {
+		r.process.Stop()
 	}
-	l.Cleanup(func() { _ = store.Close() })
-	return store
+	return rs.open()
 }
 
 // lambdas is several instances that share one table. The last only ticks.
@@ -113,10 +153,10 @@ const handlers = 4
 
 func deployLambdas(t testing.TB, env []string) deployment {
 	binary, dynamo := peers.BuildLambda(t), peers.StartDynamo(t)
-	table := dynamo.NewTable(t)
-	l := &lambdas{TB: t, table: dynamo.Store(table)}
+	name := dynamo.NewTable(t)
+	l := &lambdas{TB: t, table: dynamo.Store(name)}
 	for range handlers + 1 {
-		instance := peers.StartLambda(t, slices.Concat(env, dynamo.Env(table)), binary)
+		instance := peers.StartLambda(t, slices.Concat(env, dynamo.Env(name)), binary)
 		instance.Tick(t)
 		l.instances, l.clients = append(l.instances, instance), append(l.clients, newClient(t, peers.FunctionURL, instance))
 	}
@@ -134,7 +174,7 @@ func (l *lambdas) tick() {
 	}
 }
 
-func (l *lambdas) hurry() {}
+func (l *lambdas) tickFast() {}
 
 func (l *lambdas) peakMemory() (peak int64) {
 	for _, instance := range l.instances {

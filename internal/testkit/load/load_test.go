@@ -18,7 +18,7 @@ const (
 var forms = []struct {
 	name   string
 	deploy deploy
-}{{"local", deployLocal}, {"lambda", deployLambdas}}
+}{{"local", deployLocal}, {"lambda", deployLambdas}, {"azure", deployAzure}}
 
 func TestNoTriggerIsLostUnderLoadAndKills(t *testing.T) {
 	for _, form := range forms {

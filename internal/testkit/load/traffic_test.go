@@ -143,7 +143,7 @@ func (tr *traffic) deliver(caller int, request api.TriggerRequest, key string) {
 }
 
 func (tr *traffic) drain() {
-	tr.hurry()
+	tr.tickFast()
 	fewest, shrank := math.MaxInt, time.Now()
 	for poll := time.Tick(200 * time.Millisecond); ; <-poll {
 		tr.ahead.Add(int64(10 * time.Minute))
