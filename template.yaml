@@ -31,6 +31,18 @@ Parameters:
     Type: String
     Description: Start nothing past this much runtime in a day, such as 6h. Leave it empty to use the whole quota.
     Default: ""
+  Settle:
+    Type: String
+    Description: The quiet time between an indexer's last trigger and its run, such as 2m. Leave it empty for 30 seconds.
+    Default: ""
+  ApiVersion:
+    Type: String
+    Description: The version of the search service's REST API. Leave it empty for one that reports the budget.
+    Default: ""
+  MoveFrom:
+    Type: String
+    Description: To move the stored queue to another search service on purpose, the endpoint of the old one
+    Default: ""
   ScheduledIndexers:
     Type: CommaDelimitedList
     Description: Names or globs of indexers to trigger on a schedule, separated by commas
@@ -53,6 +65,11 @@ Parameters:
     Default: ""
     AllowedPattern: (arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:.+-\w{6})?
     ConstraintDescription: must be the full ARN of a secret in Secrets Manager, and not its value
+  NotifyFormat:
+    Type: String
+    Description: The form of the notifications
+    Default: slack
+    AllowedValues: [slack, teams]
   AlarmEmail:
     Type: String
     Description: An e-mail address for the alarms
@@ -127,11 +144,22 @@ Resources:
           AZURE_TENANT_ID: !Ref AzureTenantId
           AZURE_CLIENT_SECRET_ARN: !Ref ClientSecretArn
           INDEXGATE_TABLE: !Ref Table
+          INDEXGATE_WAKE_QUEUE: !Ref WakeQueue
           INDEXGATE_TOKEN_ARN: !Ref Token
+          INDEXGATE_READ_TOKEN_ARN: !Ref ReadToken
           INDEXGATE_WEBHOOK_TOKEN_ARN: !Ref WebhookToken
           INDEXGATE_NOTIFY_URL_ARN: !Ref NotifyUrlSecretArn
+          INDEXGATE_NOTIFY_FORMAT: !Ref NotifyFormat
           INDEXGATE_DAILY_CAP: !Ref DailyCap
+          INDEXGATE_SETTLE: !Ref Settle
+          INDEXGATE_API_VERSION: !Ref ApiVersion
+          INDEXGATE_MOVE_FROM: !Ref MoveFrom
       Events:
+        Wake:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt WakeQueue.Arn
+            BatchSize: 10 # There is no batching window, since that would delay the runs.
         Tick:
           Type: ScheduleV2
           Properties:
@@ -172,9 +200,13 @@ Resources:
                 Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:Query]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
+                Action: [sqs:SendMessage, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt WakeQueue.Arn
+              - Effect: Allow
                 Action: [secretsmanager:GetSecretValue]
                 Resource:
                   - !Ref Token
+                  - !Ref ReadToken
                   - !Ref WebhookToken
                   - !If [HasApiKey, !Ref ApiKeySecretArn, !Ref AWS::NoValue]
                   - !If [HasClientSecret, !Ref ClientSecretArn, !Ref AWS::NoValue]
@@ -211,10 +243,24 @@ Resources:
       PointInTimeRecoverySpecification:
         PointInTimeRecoveryEnabled: true
 
+  # The function is frozen between invocations, so its timer is a delayed message to itself.
+  WakeQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 120 # Lambda requires at least the function's timeout.
+      MessageRetentionPeriod: 300 # By then a tick has done the message's work.
+      SqsManagedSseEnabled: true
+
   Token:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: indexgate's token, which opens everything. Several, separated by commas, allow rotation.
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
+
+  ReadToken:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: indexgate's read token, which opens only the GET routes and a dashboard without controls
       GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
 
   WebhookToken:
@@ -322,6 +368,9 @@ Outputs:
   TokenSecretArn:
     Description: The secret that holds the token
     Value: !Ref Token
+  ReadTokenSecretArn:
+    Description: The secret that holds the read token
+    Value: !Ref ReadToken
   WebhookTokenSecretArn:
     Description: The secret that holds the webhook token
     Value: !Ref WebhookToken

@@ -45,7 +45,7 @@ func TestCfnLintAcceptsTheTemplate(t *testing.T) {
 	runTool(t, "cfn-lint", "--template", "template.yaml")
 }
 
-func TestSAMMakesAPublicURLAndTwoSchedules(t *testing.T) {
+func TestSAMMakesAPublicURLTwoSchedulesAndAQueueTrigger(t *testing.T) {
 	var stack struct {
 		Resources map[string]struct {
 			Type       string
@@ -60,7 +60,7 @@ func TestSAMMakesAPublicURLAndTwoSchedules(t *testing.T) {
 		switch r.Type {
 		case "AWS::Lambda::Permission":
 			got[string(r.Properties.Action)]++
-		case "AWS::Lambda::Function", "AWS::Lambda::Url", "AWS::Lambda::EventInvokeConfig", "AWS::Scheduler::Schedule":
+		case "AWS::Lambda::Function", "AWS::Lambda::Url", "AWS::Lambda::EventInvokeConfig", "AWS::Lambda::EventSourceMapping", "AWS::Scheduler::Schedule":
 			got[r.Type]++
 		}
 		if r.Properties.Name != nil {
@@ -69,7 +69,7 @@ func TestSAMMakesAPublicURLAndTwoSchedules(t *testing.T) {
 	}
 	want := map[string]int{
 		"AWS::Lambda::Function": 1, "AWS::Lambda::Url": 1, "AWS::Lambda::EventInvokeConfig": 1, "AWS::Scheduler::Schedule": 2,
-		`"lambda:InvokeFunctionUrl"`: 1, `"lambda:InvokeFunction"`: 1,
+		"AWS::Lambda::EventSourceMapping": 1, `"lambda:InvokeFunctionUrl"`: 1, `"lambda:InvokeFunction"`: 1,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

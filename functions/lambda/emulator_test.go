@@ -4,9 +4,12 @@ package main
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"indexgate/internal/api"
 	"indexgate/internal/testkit/peers"
@@ -16,10 +19,11 @@ import (
 func TestUnderTheEmulator(t *testing.T) {
 	binary, dynamo := peers.BuildLambda(t), peers.StartDynamo(t)
 	for name, scenario := range map[string]func(*testing.T, *stack){
-		"a trigger outlasts exhaustion":  exhaustionAndRefill,
-		"the dashboard's cookie travels": dashboardCookie,
-		"no token, no start":             noToken,
-		"no store, no 202":               noStore,
+		"a trigger outlasts exhaustion":        exhaustionAndRefill,
+		"the dashboard's cookie travels":       dashboardCookie,
+		"a message from SQS starts a held run": wakeThroughSQS,
+		"no token, no start":                   noToken,
+		"no store, no 202":                     noStore,
 	} {
 		t.Run(name, func(t *testing.T) {
 			scenario(t, newStack(t, binary, dynamo, newService(t, searchsim.Config{}, "docs", "faq")))
@@ -53,9 +57,9 @@ func shortPath(t *testing.T, s *stack) {
 }
 
 func exhaustionAndRefill(t *testing.T, s *stack) {
-	vault := peers.StartSecrets(t)
-	env := append(vault.Env(), "INDEXGATE_TOKEN_ARN="+vault.Create(t, token),
-		"INDEXGATE_WEBHOOK_TOKEN_ARN="+vault.Create(t, webhookToken), "AZURE_SEARCH_API_KEY_ARN="+vault.Create(t, adminKey))
+	vault := peers.StartMoto(t)
+	env := append(vault.Env(), "INDEXGATE_TOKEN_ARN="+vault.CreateSecret(t, token),
+		"INDEXGATE_WEBHOOK_TOKEN_ARN="+vault.CreateSecret(t, webhookToken), "AZURE_SEARCH_API_KEY_ARN="+vault.CreateSecret(t, adminKey))
 	first, client := s.instance(t, env...)
 	wantState := func(id string, want api.State) {
 		t.Helper()
@@ -143,5 +147,23 @@ func noStore(t *testing.T, s *stack) {
 	call(t, function, "POST", "/triggers", `{"indexers":["docs"]}`, http.StatusServiceUnavailable, "Authorization: Bearer "+token)
 	if s.Busy("docs") {
 		t.Error("a run was asked for")
+	}
+}
+
+// wakeThroughSQS plays Lambda's event source, which hands the queue's messages to the function.
+func wakeThroughSQS(t *testing.T, s *stack) {
+	account := peers.StartMoto(t)
+	queues := sqs.NewFromConfig(peers.AWSConfig(account.URL))
+	queue := must(queues.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("wake")}))(t).QueueUrl
+	function, client := s.instance(t, slices.Concat(plainSecrets, account.Env(), []string{"INDEXGATE_WAKE_QUEUE=" + *queue, "INDEXGATE_SETTLE=2s"})...)
+
+	must(client.Submit(t.Context(), api.TriggerRequest{Indexers: []string{"docs"}}, ""))(t)
+	messages := must(queues.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: queue, WaitTimeSeconds: 20}))(t).Messages
+	if len(messages) != 1 || s.Busy("docs") {
+		t.Fatalf("SQS has %d messages; a run was asked for: %t", len(messages), s.Busy("docs"))
+	}
+	s.clock.Advance(5 * time.Second)
+	if must(function.Invoke(t.Context(), sqsEvent(*messages[0].Body)))(t); !s.Busy("docs") {
+		t.Error("the message started no run")
 	}
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 )
 
-// event is what an invocation asks for. With neither a request nor triggers, it is a tick.
+// event is what an invocation asks for. With no request, alarms or triggers, it is a tick.
 type event struct {
 	request *events.LambdaFunctionURLRequest
+	// alarms is a batch of messages from the wake queue.
+	alarms []events.SQSMessage
 	// triggers is a body of POST /triggers.
 	triggers []byte
 	// id, if there is one, is the same each time that EventBridge delivers this event.
@@ -21,7 +23,7 @@ type event struct {
 // envelope names the fields that EventBridge puts around an event's detail.
 var envelope = []string{"version", "id", "detail-type", "source", "account", "time", "region", "resources", "detail"}
 
-var errUnknownEvent = errors.New(`the event is not a Function URL request, a scheduled event or a body such as {"indexers": ["docs"]}`)
+var errUnknownEvent = errors.New(`the event is not a Function URL request, a batch from SQS, a scheduled event or a body such as {"indexers": ["docs"]}`)
 
 // readEvent tells the kinds of event apart. Its errors quote nothing, since a request holds a token.
 func readEvent(payload []byte) (event, error) {
@@ -31,6 +33,10 @@ func readEvent(payload []byte) (event, error) {
 	var request events.LambdaFunctionURLRequest
 	if err := json.Unmarshal(payload, &request); err == nil && request.RequestContext.HTTP.Method != "" {
 		return event{request: &request}, nil
+	}
+	var batch events.SQSEvent
+	if err := json.Unmarshal(payload, &batch); err == nil && len(batch.Records) > 0 && batch.Records[0].EventSource == "aws:sqs" {
+		return event{alarms: batch.Records}, nil
 	}
 	return readScheduled(payload)
 }

@@ -33,7 +33,7 @@ type handler struct {
 }
 
 func newHandler(p platform, store store.Store) *handler {
-	return &handler{p, &loader{platform: p, store: store, vault: newVault(p)}}
+	return &handler{p, &loader{platform: p, store: store, vault: newVault(p), alarm: newAlarm(p)}}
 }
 
 // Invoke serves one event, and ends its work before the deadline of ctx.
@@ -46,6 +46,9 @@ func (h *handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, err
 	case e.request != nil:
 		return json.Marshal(h.request(ctx, e.request))
+	case e.alarms != nil:
+		h.wake(ctx, e.alarms)
+		return []byte("{}"), nil
 	case e.triggers != nil:
 		return h.submit(ctx, e)
 	}

@@ -32,6 +32,7 @@ type loader struct {
 	platform
 	store store.Store
 	vault vault
+	alarm alarmFunc
 
 	mu        sync.Mutex
 	function  *function.Function
@@ -89,7 +90,7 @@ func (l *loader) build(s secrets) (*function.Function, error) {
 		return nil, err
 	}
 	return function.New(settings, function.Options{
-		Store: l.store, Clock: l.clock, Log: l.log, Transport: l.transport,
+		Store: l.store, Clock: l.clock, Log: l.log, Transport: l.transport, Alarm: l.alarm,
 		Assertion: func(ctx context.Context) (string, error) { return l.assertion(ctx, entra.Audience(settings.Endpoint)) },
 	})
 }

@@ -1,5 +1,5 @@
-// Command lambda is the function on AWS Lambda. One binary serves the Function URL and the scheduled
-// events of template.yaml, and keeps the queue in DynamoDB.
+// Command lambda is the function on AWS Lambda. One binary serves the Function URL, the scheduled
+// events and the wake queue of template.yaml, and keeps the queue in DynamoDB.
 package main
 
 import (

@@ -70,6 +70,8 @@ type rig struct {
 	mu          sync.Mutex
 	secrets     map[string]string // by ARN
 	secretReads int
+	alarms      []sentAlarm
+	sqsDown     bool
 }
 
 func newRig(t testing.TB) *rig {

@@ -14,7 +14,8 @@ import (
 const arnSuffix = "_ARN"
 
 var secretSettings = [...]string{
-	"INDEXGATE_TOKEN", "INDEXGATE_WEBHOOK_TOKEN", "INDEXGATE_NOTIFY_URL", "AZURE_SEARCH_API_KEY", "AZURE_CLIENT_SECRET",
+	"INDEXGATE_TOKEN", "INDEXGATE_READ_TOKEN", "INDEXGATE_WEBHOOK_TOKEN", "INDEXGATE_NOTIFY_URL",
+	"AZURE_SEARCH_API_KEY", "AZURE_CLIENT_SECRET",
 }
 
 // secrets has the value of each of secretSettings whose ARN is set.

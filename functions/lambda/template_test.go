@@ -130,7 +130,9 @@ func TestTheTemplateSetsWhatTheCodeReads(t *testing.T) {
 }
 
 func TestTheRoleAllowsJustWhatTheCodeCalls(t *testing.T) {
-	called := map[string]bool{"logs:CreateLogStream": true, "logs:PutLogEvents": true} // by Lambda, for the function
+	called := map[string]bool{ // Lambda calls these for the function.
+		"logs:CreateLogStream": true, "logs:PutLogEvents": true, "sqs:ReceiveMessage": true, "sqs:DeleteMessage": true, "sqs:GetQueueAttributes": true,
+	}
 	call := regexp.MustCompile(`&(\w+)\.(\w+)Input\{`)
 	for _, dir := range []string{"functions/lambda", "internal/store/dynamo"} {
 		files, _ := os.ReadDir(filepath.Join(peers.Root(), dir))

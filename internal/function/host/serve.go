@@ -33,10 +33,12 @@ func Serve(ctx context.Context, o Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s, log := o.Settings, o.Log
-	f, err := function.New(s.Function, function.Options{Store: o.Store, Log: log, TickEvery: s.Tick})
+	alarms := newAlarms(ctx, log)
+	f, err := function.New(s.Function, function.Options{Store: o.Store, Log: log, TickEvery: s.Tick, Alarm: alarms.set})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrSettings, err)
 	}
+	alarms.wake = f.Wake
 	if o.Exclusive {
 		if err := f.Open(ctx, true); err != nil {
 			return fmt.Errorf("take the lease: %w", err)
@@ -52,6 +54,7 @@ func Serve(ctx context.Context, o Options) error {
 	}
 
 	var background sync.WaitGroup
+	defer alarms.wait()
 	defer background.Wait()
 	defer stop()
 	background.Go(func() { keepTicking(ctx, f, s.Tick, log) })

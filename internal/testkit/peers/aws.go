@@ -88,25 +88,25 @@ func (d *Dynamo) Env(table string) []string {
 	return []string{"AWS_ENDPOINT_URL_DYNAMODB=" + d.URL, "INDEXGATE_TABLE=" + table}
 }
 
-// Secrets is Secrets Manager, played by moto.
-type Secrets struct {
+// Moto plays Secrets Manager and SQS.
+type Moto struct {
 	*Process
 	URL string
 }
 
-// StartSecrets starts a Secrets Manager with no secrets.
-func StartSecrets(t testing.TB) *Secrets {
+// StartMoto starts an account with no secrets and no queues.
+func StartMoto(t testing.TB) *Moto {
 	t.Helper()
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	process := Start(t, address, nil, Tool(t, "moto_server"), "--host", host, "--port", port)
-	return &Secrets{process, "http://" + address}
+	return &Moto{process, "http://" + address}
 }
 
-// Create stores a secret, and returns its ARN.
-func (s *Secrets) Create(t testing.TB, value string) string {
+// CreateSecret stores a secret, and returns its ARN.
+func (m *Moto) CreateSecret(t testing.TB, value string) string {
 	t.Helper()
-	secret, err := secretsmanager.NewFromConfig(AWSConfig(s.URL)).CreateSecret(t.Context(),
+	secret, err := secretsmanager.NewFromConfig(AWSConfig(m.URL)).CreateSecret(t.Context(),
 		&secretsmanager.CreateSecretInput{Name: new("indexgate-" + rand.Text()), SecretString: &value})
 	if err != nil {
 		t.Fatalf("create a secret: %v", err)
@@ -114,5 +114,7 @@ func (s *Secrets) Create(t testing.TB, value string) string {
 	return *secret.ARN
 }
 
-// Env points the Lambda function at this Secrets Manager.
-func (s *Secrets) Env() []string { return []string{"AWS_ENDPOINT_URL_SECRETS_MANAGER=" + s.URL} }
+// Env points the Lambda function at this account.
+func (m *Moto) Env() []string {
+	return []string{"AWS_ENDPOINT_URL_SECRETS_MANAGER=" + m.URL, "AWS_ENDPOINT_URL_SQS=" + m.URL}
+}
