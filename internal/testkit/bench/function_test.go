@@ -9,10 +9,12 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"indexgate/internal/api"
+	"indexgate/internal/testkit/azurite"
 	"indexgate/internal/testkit/peers"
 )
 
@@ -41,11 +43,23 @@ func exchange(request *http.Request, body io.Writer) error {
 // functionURL is the address of a running function.
 type functionURL string
 
-// startLocal runs the local function on an empty data file, with its default tick.
+// start runs a host's binary with its default tick. With no settle time, a run starts as soon as it can.
+func start(b *testing.B, binary string, s service, env ...string) functionURL {
+	b.Helper()
+	env = slices.Concat(s.env(), []string{"INDEXGATE_TOKEN=" + token, "INDEXGATE_SETTLE=0"}, env)
+	return functionURL(peers.StartLocal(b, binary, env...).URL)
+}
+
+// startLocal runs the local function on an empty data file.
 func startLocal(b *testing.B, binary string, s service) functionURL {
 	b.Helper()
-	data := filepath.Join(b.TempDir(), "indexgate.db")
-	return functionURL(peers.StartLocal(b, binary, append(s.env(), "INDEXGATE_TOKEN="+token, "INDEXGATE_DATA="+data)...).URL)
+	return start(b, binary, s, "INDEXGATE_DATA="+filepath.Join(b.TempDir(), "indexgate.db"))
+}
+
+// startAzure runs the function for Azure on an empty storage account.
+func startAzure(b *testing.B, binary string, s service) functionURL {
+	b.Helper()
+	return start(b, binary, s, azurite.Start(b).Env())
 }
 
 // send makes a request such as "GET /queue".

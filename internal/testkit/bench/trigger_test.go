@@ -18,6 +18,7 @@ import (
 	"indexgate/internal/function"
 	"indexgate/internal/store"
 	"indexgate/internal/store/bolt"
+	"indexgate/internal/testkit/azurite"
 	"indexgate/internal/testkit/peers"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -67,6 +68,28 @@ func BenchmarkTriggerToRun(b *testing.B) {
 			report(b, delays.medianMs(), "ms")
 			atMost(b, 1000, delays.worstMs(), "worst-ms")
 		})
+	}
+}
+
+// BenchmarkEventsQueue times how fast the function for Azure takes a backlog of blob events from Azurite.
+func BenchmarkEventsQueue(b *testing.B) {
+	const fleet, events, queue = 100, 1000, "blob-events"
+	binary := peers.Build(b, "./functions/azure")
+	backlog := make([]string, events)
+	for i := range backlog {
+		backlog[i] = azurite.BlobCreated(tenant(i%fleet), fmt.Sprint(i, ".pdf"))
+	}
+	for b.Loop() {
+		s, storage := newService(b, fleet, time.Minute, plain), azurite.Start(b)
+		storage.Send(b, queue, backlog...)
+		began := time.Now()
+		start(b, binary, s, storage.Env(), "INDEXGATE_EVENTS_QUEUE="+queue)
+		for poll := time.Tick(50 * time.Millisecond); storage.Count(b, queue) > 0; <-poll {
+			if time.Since(began) > 2*time.Minute {
+				b.Fatal("the backlog was not taken")
+			}
+		}
+		report(b, events/time.Since(began).Seconds(), "events/s")
 	}
 }
 
@@ -133,7 +156,7 @@ func triggerCost(b *testing.B, fleet int) (requests, reads float64) {
 	defer bolt.Close()
 	store := &countingStore{Store: bolt}
 
-	env := map[string]string{"AZURE_SEARCH_ENDPOINT": s.url, "AZURE_SEARCH_API_KEY": adminKey, "INDEXGATE_TOKEN": token}
+	env := map[string]string{"AZURE_SEARCH_ENDPOINT": s.url, "AZURE_SEARCH_API_KEY": adminKey, "INDEXGATE_TOKEN": token, "INDEXGATE_SETTLE": "0"}
 	settings, err := function.ReadSettings(func(name string) string { return env[name] })
 	if err != nil {
 		b.Fatal(err)
