@@ -40,7 +40,7 @@ archives:
       mode: 0755
       mtime: "{{ .CommitDate }}"
     files:
-      - src: "{LICENSE,*.md,docs/*,examples/*.yml}"
+      - src: "{LICENSE,*.md,docs/*,examples/*.yml,examples/other-ci/*}"
         info: &document
           <<: *program
           mode: 0644

@@ -128,6 +128,7 @@ Resources:
       Architectures: [arm64]
       MemorySize: !Ref MemorySize
       Timeout: 116 # A tick gets 110 seconds, its notification 3, and the reply 3.
+      RecursiveLoop: Allow # One wake may ask for the next, for as long as a run is held or awaited.
       Role: !GetAtt Role.Arn
       LoggingConfig:
         LogGroup: !Ref LogGroup

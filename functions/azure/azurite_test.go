@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/function/host"
 	"indexgate/internal/store/table"
 	"indexgate/internal/testkit/azurite"
 	"indexgate/internal/testkit/clocktest"
@@ -88,6 +90,7 @@ func TestTheBinaryOnAzurite(t *testing.T) {
 	binary := peers.Build(t, "./functions/azure")
 	for name, test := range map[string]func(*site){
 		"a queued event outlasts a spent quota and a kill": eventOutlastsQuotaAndKill,
+		"another service's table is refused":               refusesAnotherService,
 		"a new replica leaves the lease alone":             newReplicaLeavesLease,
 	} {
 		t.Run(name, func(t *testing.T) { test(newSite(t, binary)) })
@@ -168,5 +171,15 @@ func newReplicaLeavesLease(s *site) {
 	s.until("the new replica has ticked", func() bool { return read() != before })
 	if after := read(); after.Holder != before.Holder {
 		s.Errorf("the lease went from %+v to %+v", before, after)
+	}
+}
+
+func refusesAnotherService(s *site) {
+	first, _ := s.start()
+	first.Stop()
+	cmd := exec.CommandContext(s.ctx, s.binary)
+	cmd.Env = append(s.env, "INDEXGATE_LISTEN=127.0.0.1:0", "AZURE_SEARCH_ENDPOINT=http://"+peers.FreeAddress(s))
+	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != host.ExitBadInput || !strings.Contains(string(out), "INDEXGATE_MOVE_FROM") {
+		s.Errorf("%s: %s", cmd.ProcessState, out)
 	}
 }

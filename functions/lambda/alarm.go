@@ -12,11 +12,11 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"indexgate/internal/dispatch"
 )
 
 const (
-	// namesPerMessage keeps a message of the longest names within 256 KB.
-	namesPerMessage = 1000
 	// sendLimit leaves time for a second try after one on a dead connection.
 	sendLimit      = replyTimeout + time.Second
 	sendRetryPause = 50 * time.Millisecond
@@ -27,11 +27,9 @@ type alarmMessage struct {
 	Wake []string `json:"wake"`
 }
 
-type alarmFunc = func(ctx context.Context, after time.Duration, indexers []string) error
-
 // newAlarm returns the function's timer, which is a delayed message to its own SQS queue. With no
 // queue it returns nil, and held runs start at the next tick.
-func newAlarm(p platform) alarmFunc {
+func newAlarm(p platform) dispatch.Alarm {
 	queue := p.setting("INDEXGATE_WAKE_QUEUE")
 	if queue == "" {
 		return nil
@@ -45,12 +43,10 @@ func newAlarm(p platform) alarmFunc {
 		ctx, cancel := context.WithTimeout(ctx, sendLimit)
 		defer cancel()
 		delay := int32(math.Ceil(max(after, 0).Seconds())) // An early wake would find the run still held.
-		for names := range slices.Chunk(indexers, namesPerMessage) {
-			body, _ := json.Marshal(alarmMessage{names}) // Strings always encode.
-			_, err := client().SendMessage(ctx, &sqs.SendMessageInput{QueueUrl: &queue, MessageBody: new(string(body)), DelaySeconds: delay})
-			if err != nil {
-				return fmt.Errorf("send a message to INDEXGATE_WAKE_QUEUE: %w", err)
-			}
+		body, _ := json.Marshal(alarmMessage{indexers})    // Strings always encode.
+		_, err := client().SendMessage(ctx, &sqs.SendMessageInput{QueueUrl: &queue, MessageBody: new(string(body)), DelaySeconds: delay})
+		if err != nil {
+			return fmt.Errorf("send a message to INDEXGATE_WAKE_QUEUE: %w", err)
 		}
 		return nil
 	}

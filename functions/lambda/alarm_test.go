@@ -28,7 +28,7 @@ func (r *rig) withWakeQueue() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		var alarm sentAlarm
-		if json.NewDecoder(req.Body).Decode(&alarm) != nil || r.sqsDown || len(alarm.MessageBody) > 256<<10 {
+		if json.NewDecoder(req.Body).Decode(&alarm) != nil || r.sqsDown {
 			w.WriteHeader(http.StatusBadRequest)
 		} else {
 			r.alarms = append(r.alarms, alarm)
@@ -92,25 +92,5 @@ func TestAFailedWakeIsLoggedAndNotRepeated(t *testing.T) {
 	r.store.reads.Store(1 << 20)
 	if invoke[struct{}](t, r.handler(), sqsEvent(`{"wake":["docs"]}`)); !strings.Contains(r.log.String(), "the store is down") {
 		t.Errorf("the log has:\n%s", &r.log)
-	}
-}
-
-func TestAnAlarmForAWholeFleetFitsInSQS(t *testing.T) {
-	r, names := newRig(t), fleet(3000)
-	r.withWakeQueue()
-	for i := range names {
-		names[i] += strings.Repeat("x", 117) // Azure allows 128 characters.
-	}
-	if err := newAlarm(r.platform)(t.Context(), 1500*time.Millisecond, names); err != nil {
-		t.Fatal(err)
-	}
-	sent := 0
-	for _, alarm := range r.alarms {
-		if sent += strings.Count(alarm.MessageBody, "tenant-"); alarm.DelaySeconds != 2 {
-			t.Errorf("a message is delayed by %d seconds, want 2", alarm.DelaySeconds)
-		}
-	}
-	if sent != len(names) {
-		t.Errorf("%d of %d names were sent", sent, len(names))
 	}
 }

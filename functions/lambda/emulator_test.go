@@ -22,7 +22,7 @@ func TestUnderTheEmulator(t *testing.T) {
 		"a trigger outlasts exhaustion":        exhaustionAndRefill,
 		"the dashboard's cookie travels":       dashboardCookie,
 		"a message from SQS starts a held run": wakeThroughSQS,
-		"no token, no start":                   noToken,
+		"bad settings, no start":               badSettings,
 		"no store, no 202":                     noStore,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -133,12 +133,14 @@ func dashboardCookie(t *testing.T, s *stack) {
 	}
 }
 
-func noToken(t *testing.T, s *stack) {
-	function, _ := s.instance(t, "AZURE_SEARCH_API_KEY="+adminKey)
-	_, err := function.Invoke(t.Context(), []byte(peers.TickEvent))
-	function.Stop()
-	if err == nil || !strings.Contains(function.Output(), "INDEXGATE_TOKEN is not set") {
-		t.Errorf("got error %v", err)
+func badSettings(t *testing.T, s *stack) {
+	for setting, says := range map[string]string{"INDEXGATE_TOKEN=": "INDEXGATE_TOKEN is not set", "INDEXGATE_DAILYCAP=1h": "INDEXGATE_DAILY_CAP"} {
+		function, _ := s.instance(t, append(plainSecrets, setting)...)
+		_, err := function.Invoke(t.Context(), []byte(peers.TickEvent))
+		function.Stop()
+		if err == nil || !strings.Contains(function.Output(), says) {
+			t.Errorf("with %s: got error %v", setting, err)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"indexgate/internal/dispatch"
 	"indexgate/internal/entra"
 	"indexgate/internal/function"
 	"indexgate/internal/store"
@@ -32,7 +33,7 @@ type loader struct {
 	platform
 	store store.Store
 	vault vault
-	alarm alarmFunc
+	alarm dispatch.Alarm
 
 	mu        sync.Mutex
 	function  *function.Function

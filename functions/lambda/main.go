@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"indexgate/internal/clock"
+	"indexgate/internal/function"
 	"indexgate/internal/store/dynamo"
 )
 
@@ -32,7 +33,7 @@ func main() {
 	if megabytes, err := strconv.ParseInt(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"), 10, 64); err == nil {
 		debug.SetMemoryLimit(megabytes << 20 * heapPercent / 100)
 	}
-	h, err := start(context.Background(), platform{getenv: os.Getenv, clock: clock.Real{}, log: log, metrics: os.Stdout})
+	h, err := start(context.Background(), platform{getenv: os.Getenv, environ: os.Environ(), clock: clock.Real{}, log: log, metrics: os.Stdout})
 	if err != nil {
 		log.Error("cannot start", "error", err)
 		os.Exit(1)
@@ -42,6 +43,9 @@ func main() {
 
 // start refuses bad settings. It asks nothing of DynamoDB or Azure, and reads only the secrets.
 func start(ctx context.Context, p platform) (*handler, error) {
+	if err := function.CheckEnvironment(p.environ); err != nil {
+		return nil, err
+	}
 	table := p.setting("INDEXGATE_TABLE")
 	if table == "" {
 		return nil, errors.New("INDEXGATE_TABLE is not set: give the name of the DynamoDB table")

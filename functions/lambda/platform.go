@@ -29,8 +29,10 @@ const (
 // platform is what Lambda gives the process.
 type platform struct {
 	getenv func(string) string
-	clock  clock.Clock
-	log    *slog.Logger
+	// environ is every variable, as NAME=VALUE.
+	environ []string
+	clock   clock.Clock
+	log     *slog.Logger
 	// metrics is the log stream too: CloudWatch picks its lines out.
 	metrics io.Writer
 	// transport, if set, takes the place of the network.

@@ -81,7 +81,7 @@ func newRig(t testing.TB) *rig {
 	r.env = map[string]string{
 		"AWS_REGION": "us-east-1", "AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing", "AWS_ENDPOINT_URL": "https://aws.example",
 		"AZURE_SEARCH_ENDPOINT": r.url, "AZURE_SEARCH_API_KEY": adminKey, "INDEXGATE_TOKEN": token, "INDEXGATE_TABLE": "queue",
-		"AWS_LAMBDA_FUNCTION_NAME": "the-function",
+		"AWS_LAMBDA_FUNCTION_NAME": "the-function", "INDEXGATE_SETTLE": "0",
 	}
 	r.platform = platform{
 		getenv: func(name string) string { return r.env[name] },

@@ -22,7 +22,7 @@ type stack struct {
 }
 
 func newStack(t testing.TB, binary string, dynamo *peers.Dynamo, s service) *stack {
-	return &stack{s, binary, append(dynamo.Env(dynamo.NewTable(t)), "AZURE_SEARCH_ENDPOINT="+s.url)}
+	return &stack{s, binary, append(dynamo.Env(dynamo.NewTable(t)), "AZURE_SEARCH_ENDPOINT="+s.url, "INDEXGATE_SETTLE=0")}
 }
 
 var plainSecrets = []string{"INDEXGATE_TOKEN=" + token, "AZURE_SEARCH_API_KEY=" + adminKey}

@@ -30,6 +30,8 @@ func TestTheBinary(t *testing.T) {
 		"runs a trigger after the refill":         runsAfterTheRefill,
 		"takes the lease and ticks at once":       ticksAtOnce,
 		"answers a request under way, then stops": stopsCleanly,
+		"starts a held run with no tick":          startsAHeldRun,
+		"refuses another service's queue":         refusesAnotherService,
 		"logs a failed notification":              logsAFailedNotification,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -60,6 +62,7 @@ func refusesBadSettings(t *testing.T, binary string) {
 		}
 	}
 	refused(host.ExitBadInput, "INDEXGATE_TOKEN=", "INDEXGATE_TOKEN is not set")
+	refused(host.ExitBadInput, "INDEXGATE_DAILYCAP=1h", "INDEXGATE_DAILY_CAP")
 	refused(host.ExitBadInput, "INDEXGATE_TICK=60", "has no unit")
 	refused(host.ExitBadInput, "INDEXGATE_TICK=0", "INDEXGATE_TICK: it must be at least")
 	refused(host.ExitBadInput, "INDEXGATE_LISTEN=localhost", "INDEXGATE_LISTEN")
@@ -102,6 +105,29 @@ func ticksAtOnce(t *testing.T, binary string) {
 	p.kill()
 
 	s.awaitTick(s.start("INDEXGATE_TICK=1h"))
+}
+
+func startsAHeldRun(t *testing.T, binary string) {
+	s := newSite(t, binary, prompt)
+	p := s.start("INDEXGATE_TICK=1h", "INDEXGATE_SETTLE=3s")
+	s.awaitTick(p)
+	if trigger := s.trigger(p); trigger.Hold != api.HoldSettling {
+		t.Fatalf("got %+v", trigger)
+	}
+	s.until("the run is asked for", func() bool { return s.sim.Requests()[searchsim.KindRun] > 0 })
+}
+
+func refusesAnotherService(t *testing.T, binary string) {
+	s, other := newSite(t, binary, prompt), newSite(t, binary, prompt)
+	s.start().kill()
+	cmd := s.command("AZURE_SEARCH_ENDPOINT=" + other.endpoint)
+	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != host.ExitBadInput || !strings.Contains(string(out), "INDEXGATE_MOVE_FROM") {
+		t.Errorf("%s: %s", cmd.ProcessState, out)
+	}
+	if requests := other.sim.Requests(); requests.Total() > 0 {
+		t.Errorf("the other service was asked %v", requests)
+	}
+	s.awaitTick(s.start("AZURE_SEARCH_ENDPOINT="+other.endpoint, "INDEXGATE_MOVE_FROM="+s.endpoint))
 }
 
 func stopsCleanly(t *testing.T, binary string) {

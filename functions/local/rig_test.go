@@ -28,10 +28,11 @@ const (
 // site is a simulated service and a data file, which outlast the processes that use them.
 type site struct {
 	*testing.T
-	ctx    context.Context
-	binary string
-	sim    *searchsim.Service
-	env    []string
+	ctx      context.Context
+	binary   string
+	sim      *searchsim.Service
+	endpoint string
+	env      []string
 }
 
 func newSite(t *testing.T, binary string, config searchsim.Config) *site {
@@ -45,9 +46,11 @@ func newSite(t *testing.T, binary string, config searchsim.Config) *site {
 	s.sim.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: 20 * time.Millisecond})
 	service := httptest.NewServer(s.sim)
 	t.Cleanup(service.Close)
+	s.endpoint = service.URL
 	s.env = []string{
 		"AZURE_SEARCH_ENDPOINT=" + service.URL, "AZURE_SEARCH_API_KEY=" + apiKey, "INDEXGATE_TOKEN=" + token,
-		"INDEXGATE_LISTEN=127.0.0.1:0", "INDEXGATE_TICK=20ms", "INDEXGATE_DATA=" + filepath.Join(t.TempDir(), "new", "queue.db"),
+		"INDEXGATE_LISTEN=127.0.0.1:0", "INDEXGATE_TICK=20ms", "INDEXGATE_SETTLE=0",
+		"INDEXGATE_DATA=" + filepath.Join(t.TempDir(), "new", "queue.db"),
 	}
 	return s
 }

@@ -101,27 +101,30 @@ func (c Consumer) Poll(ctx context.Context) (received int, err error) {
 
 	var work sync.WaitGroup
 	defer work.Wait()
-	var readable []message
+	var fresh []message
 	for _, raw := range reply.Messages {
-		m := message{id: textOf(raw.MessageID), receipt: textOf(raw.PopReceipt), text: textOf(raw.MessageText)}
+		m := message{id: valueOf(raw.MessageID), receipt: valueOf(raw.PopReceipt), text: valueOf(raw.MessageText)}
 		var unreadable error
-		if m.delivery, unreadable = parse(m.text); unreadable != nil {
+		switch m.delivery, unreadable = parse(m.text); {
+		case unreadable != nil:
 			work.Go(func() { c.setAside(ctx, m, unreadable) })
-		} else {
-			readable = append(readable, m)
+		case valueOf(raw.DequeueCount) > 1: // It may fail again, and would take the others with it.
+			work.Go(func() { c.submit(ctx, []message{m}) })
+		default:
+			fresh = append(fresh, m)
 		}
 	}
-	if len(readable) > 0 {
-		c.submit(ctx, readable)
+	if len(fresh) > 0 {
+		c.submit(ctx, fresh)
 	}
 	return len(reply.Messages), nil
 }
 
-func textOf(field *string) string {
-	if field == nil {
-		return ""
+func valueOf[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
 	}
-	return *field
+	return value
 }
 
 // parse reads a message in base64, as Event Grid writes it, or in plain JSON, which is never valid base64.

@@ -13,6 +13,8 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"indexgate/internal/function"
 )
 
 // The exit codes, as the Action has them.
@@ -70,7 +72,7 @@ func (p Program) Main() int {
 
 	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	log.Info("starting", "version", p.release())
-	err := p.Run(ctx, os.Getenv, log)
+	err := p.run(ctx, log)
 	if err == nil {
 		log.Info("stopped")
 		return 0
@@ -80,6 +82,13 @@ func (p Program) Main() int {
 		return ExitBadInput
 	}
 	return ExitFailure
+}
+
+func (p Program) run(ctx context.Context, log *slog.Logger) error {
+	if err := function.CheckEnvironment(os.Environ()); err != nil {
+		return fmt.Errorf("%w: %w", ErrSettings, err)
+	}
+	return p.Run(ctx, os.Getenv, log)
 }
 
 func (p Program) release() string {

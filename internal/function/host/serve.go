@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"indexgate/internal/function"
+	"indexgate/internal/state"
 	"indexgate/internal/store"
 )
 
@@ -39,10 +41,11 @@ func Serve(ctx context.Context, o Options) error {
 		return fmt.Errorf("%w: %w", ErrSettings, err)
 	}
 	alarms.wake = f.Wake
-	if o.Exclusive {
-		if err := f.Open(ctx, true); err != nil {
-			return fmt.Errorf("take the lease: %w", err)
-		}
+	switch err := f.Open(ctx, o.Exclusive); {
+	case errors.Is(err, state.ErrOtherService):
+		return fmt.Errorf("%w: %w", ErrSettings, err)
+	case err != nil:
+		return fmt.Errorf("open the queue: %w", err)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
 	if err != nil {

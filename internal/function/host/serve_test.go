@@ -34,7 +34,8 @@ func (d deadReceiver) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, req.Context().Err()
 }
 
-func TestTicksGoOnWhileANotificationIsNotRead(t *testing.T) {
+func settingsOfTests(t *testing.T) function.Settings {
+	t.Helper()
 	env := map[string]string{
 		"AZURE_SEARCH_ENDPOINT": searchsim.Endpoint, "AZURE_SEARCH_API_KEY": apiKey,
 		"INDEXGATE_TOKEN": token, "INDEXGATE_NOTIFY_URL": "https://receiver.example/",
@@ -43,6 +44,33 @@ func TestTicksGoOnWhileANotificationIsNotRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return settings
+}
+
+func TestAServiceThatAnswersInElevenSecondsGetsRuns(t *testing.T) {
+	settings := settingsOfTests(t)
+	synctest.Test(t, func(t *testing.T) {
+		sim := searchsim.New(searchsim.Config{APIKey: apiKey, Latency: 11 * time.Second})
+		sim.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: time.Second})
+		change := sim.AddChange("docs", time.Second, 1)
+		f, err := function.New(settings, function.Options{Store: memstore.New(), Transport: sim})
+		if err == nil {
+			_, err = f.Submit(t.Context(), []byte(`{"indexers": ["docs"]}`), "")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+		defer cancel()
+		keepTicking(ctx, f, time.Minute, slog.New(slog.DiscardHandler))
+		if _, indexed := sim.Searchable(change); !indexed {
+			t.Errorf("the change was not indexed; the requests were %v", sim.Requests())
+		}
+	})
+}
+
+func TestTicksGoOnWhileANotificationIsNotRead(t *testing.T) {
+	settings := settingsOfTests(t)
 	synctest.Test(t, func(t *testing.T) {
 		network := deadReceiver{searchsim.New(searchsim.Config{APIKey: apiKey}), make(chan int, 1)}
 		network.sim.Spend(24 * time.Hour)

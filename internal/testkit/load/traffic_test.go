@@ -64,7 +64,10 @@ func play(t testing.TB, deploy deploy, triggers, indexers int) figures {
 	}
 	service := httptest.NewServer(tr.sim)
 	t.Cleanup(service.Close)
-	tr.deployment = deploy(t, []string{"AZURE_SEARCH_ENDPOINT=" + service.URL, "AZURE_SEARCH_API_KEY=" + adminKey, "INDEXGATE_TOKEN=" + token})
+	// With no settle time, triggers take the short path to Azure, which is the harder load.
+	tr.deployment = deploy(t, []string{
+		"AZURE_SEARCH_ENDPOINT=" + service.URL, "AZURE_SEARCH_API_KEY=" + adminKey, "INDEXGATE_TOKEN=" + token, "INDEXGATE_SETTLE=0",
+	})
 
 	began := time.Now()
 	tr.send(triggers, indexers)
