@@ -69,7 +69,6 @@ func (t *tick) work(ctx context.Context) error {
 	if err := t.load(ctx); err != nil {
 		return err
 	}
-	t.fireTimers(ctx)
 	if err := t.readBudgetIfDue(ctx); err != nil {
 		return err
 	}
@@ -77,6 +76,7 @@ func (t *tick) work(ctx context.Context) error {
 	if reachable {
 		t.follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
 	}
+	t.fireTimers(ctx)
 	t.books = t.addUp()
 	if err := t.start(ctx); err != nil {
 		return err
@@ -150,7 +150,7 @@ func (t *tick) needsBudget() bool {
 	canStart := !t.Paused && (!last.Exhausted || t.Watch.Lockout.From.Before(last.Start))
 	return slices.ContainsFunc(t.items, func(it item) bool {
 		r := it.record
-		return r.Due(t.Ticks) && (r.InFlight() || canStart && !r.Idle() && !t.Rules.For(r.Indexer).Paused)
+		return r.Due(t.Ticks) && (r.InFlight() || canStart && (!r.Idle() || r.TimerDue(now)) && !t.Rules.For(r.Indexer).Paused)
 	})
 }
 

@@ -106,3 +106,30 @@ func TestAnUnfinishedFileRunsAMinuteLaterAndDelaysNothing(t *testing.T) {
 		t.Errorf("the run began %v after the last file was created", began.Sub(came))
 	}
 }
+
+func TestAFolderWithALeadingSlashIsRouted(t *testing.T) {
+	r := newRig(t, searchsim.Config{})
+	r.addTenant("root", "files", "/")
+	r.addTenant("acme", "files", "/acme/")
+	if got := r.blobs(webhook.Blob{Container: "files", Path: "acme/a.pdf"}); len(got) != 2 {
+		t.Errorf("the event made %+v", got)
+	}
+}
+
+func TestAnIndexerThatIsEnabledLaterIsTriggered(t *testing.T) {
+	for _, c := range []struct{ after, within int }{{10, 7}, {3000, 62}} {
+		r := newRig(t, searchsim.Config{NoQuota: true})
+		r.addTenant("all", "files", "")
+		r.addTenant("off", "files", "off/")
+		r.sim.SetDisabled("off", true)
+		r.blobs(webhook.Blob{Container: "files", Path: "off/a.pdf"})
+		r.ticks(c.after)
+		r.sim.SetDisabled("off", false)
+		r.ticks(c.within)
+		r.expectRuns("off", 1, 0)
+		lists := r.sim.Requests()[searchsim.KindListDataSources]
+		if r.ticks(200); r.sim.Requests()[searchsim.KindListDataSources] != lists {
+			t.Error("the routes are still being read")
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -32,6 +33,10 @@ type rig struct {
 	store   store.Store
 	every   time.Duration // between ticks
 	reports []dispatch.TickReport
+	// These take effect at a restart. With no alarms, only ticks start held runs.
+	settle             time.Duration
+	alarms             *clocktest.Alarms
+	endpoint, moveFrom string
 }
 
 func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
@@ -49,10 +54,28 @@ func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
 
 // restart replaces the queue with one that knows only what is stored.
 func (r *rig) restart() {
-	endpoint, err := search.ParseEndpoint(searchsim.Endpoint)
+	endpoint, err := search.ParseEndpoint(cmp.Or(r.endpoint, searchsim.Endpoint))
 	r.must(err)
 	client := search.New(search.Config{Endpoint: endpoint, Clock: r.clock, Transport: r.service, Tries: 1})
-	r.Queue = queue.New(queue.Options{Store: r.store, Gate: gate.Gate{Search: client}, Clock: r.clock, TickEvery: r.every})
+	options := queue.Options{Store: r.store, Gate: gate.Gate{Search: client}, Clock: r.clock, TickEvery: r.every, Settle: r.settle, MoveFrom: r.moveFrom}
+	if r.alarms != nil {
+		options.Alarm = r.alarms.Set
+	}
+	r.Queue = queue.New(options)
+}
+
+// pass lets time go by, with alarms and no tick.
+func (r *rig) pass(d time.Duration) {
+	r.Helper()
+	if r.alarms == nil {
+		r.clock.Advance(d)
+		return
+	}
+	r.alarms.Advance(d, func(indexers []string) {
+		var err error
+		r.call(func(ctx context.Context) { err = r.Wake(ctx, indexers) })
+		r.must(err)
+	})
 }
 
 func (r *rig) must(err error) {
@@ -92,7 +115,7 @@ func (r *rig) trigger(indexer string) string {
 func (r *rig) ticks(n int) {
 	r.Helper()
 	for range n {
-		r.clock.Advance(r.every)
+		r.pass(r.every)
 		var report dispatch.TickReport
 		var err error
 		r.call(func(ctx context.Context) { report, err = r.Tick(ctx) })
