@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -10,6 +11,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"indexgate/internal/rules"
@@ -65,93 +67,96 @@ func IsToken(text string) bool {
 // Submit hands triggers over. A later call with the same key gets the same triggers. With no key,
 // one is made up, so that a reply which is lost on the way does not double them.
 func (c *Client) Submit(ctx context.Context, request TriggerRequest, key string) ([]Trigger, error) {
-	reply, err := send[Triggers](ctx, c, call{"submit the triggers", http.MethodPost, "/triggers", request, cmp.Or(key, rand.Text())})
-	if err == nil && len(reply.Triggers) == 0 {
-		err = fmt.Errorf("submit the triggers: %w", errForeignReply)
-	}
+	reply, err := send[Triggers](ctx, c, call{"submit the triggers", http.MethodPost, "/triggers", "triggers", request, cmp.Or(key, rand.Text())})
 	return reply.Triggers, err
 }
 
 // Find returns the triggers, in the order of their ids.
 func (c *Client) Find(ctx context.Context, ids []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "read the triggers", "/triggers/find", IDs{ids})
+	reply, err := post[Triggers](ctx, c, "read the triggers", "/triggers/find", "triggers", IDs{ids})
 	return reply.Triggers, err
 }
 
 // Withdraw cancels those of the triggers that are still waiting, and returns them all.
 func (c *Client) Withdraw(ctx context.Context, ids []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "withdraw the triggers", "/triggers/withdraw", IDs{ids})
+	reply, err := post[Triggers](ctx, c, "withdraw the triggers", "/triggers/withdraw", "triggers", IDs{ids})
 	return reply.Triggers, err
 }
 
 // Check asks whether runs may start. It reserves nothing.
 func (c *Client) Check(ctx context.Context, request CheckRequest) (Decision, error) {
-	return post[Decision](ctx, c, "check the budget", "/check", request)
+	return post[Decision](ctx, c, "check the budget", "/check", "reason", request)
 }
 
 // Budget returns the budget as the function sees it.
 func (c *Client) Budget(ctx context.Context) (Budget, error) {
-	return send[Budget](ctx, c, call{action: "read the budget", method: http.MethodGet, path: "/budget"})
+	return get[Budget](ctx, c, "read the budget", "/budget", "readAt")
 }
 
 // Queue returns what is waiting, running, failed or unrouted.
 func (c *Client) Queue(ctx context.Context) (Queue, error) {
-	return send[Queue](ctx, c, call{action: "read the queue", method: http.MethodGet, path: "/queue"})
+	return get[Queue](ctx, c, "read the queue", "/queue", "waiting")
 }
 
 // Indexer says whether an indexer is up to date.
 func (c *Client) Indexer(ctx context.Context, name string) (Indexer, error) {
-	return send[Indexer](ctx, c, call{action: "read the indexer", method: http.MethodGet, path: "/indexers/" + url.PathEscape(name)})
+	return get[Indexer](ctx, c, "read the indexer", "/indexers/"+url.PathEscape(name), "upToDate")
 }
 
 // Rules returns the rules in force.
 func (c *Client) Rules(ctx context.Context) (rules.Set, error) {
-	return send[rules.Set](ctx, c, call{action: "read the rules", method: http.MethodGet, path: "/rules"})
+	return get[rules.Set](ctx, c, "read the rules", "/rules", "rules")
 }
 
 // ApplyRules replaces the rules.
 func (c *Client) ApplyRules(ctx context.Context, set rules.Set) (RulesApplied, error) {
-	return send[RulesApplied](ctx, c, call{action: "apply the rules", method: http.MethodPut, path: "/rules", body: set})
+	return send[RulesApplied](ctx, c, call{action: "apply the rules", method: http.MethodPut, path: "/rules", member: "changes", body: set})
 }
 
 // Pause stops the function from starting runs. It still accepts triggers.
 func (c *Client) Pause(ctx context.Context) error {
-	_, err := post[Pause](ctx, c, "pause the queue", "/queue/pause", nil)
+	_, err := post[Pause](ctx, c, "pause the queue", "/queue/pause", "paused", nil)
 	return err
 }
 
 // Resume undoes Pause.
 func (c *Client) Resume(ctx context.Context) error {
-	_, err := post[Pause](ctx, c, "resume the queue", "/queue/resume", nil)
+	_, err := post[Pause](ctx, c, "resume the queue", "/queue/resume", "paused", nil)
 	return err
 }
 
 // Retry makes new triggers for the failed ones of the indexers that the patterns name, or of all.
 func (c *Client) Retry(ctx context.Context, patterns []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "retry the failed triggers", "/queue/retry", Selection{patterns})
+	reply, err := post[Triggers](ctx, c, "retry the failed triggers", "/queue/retry", "triggers", Selection{patterns})
 	return reply.Triggers, err
 }
 
 // Cancel cancels the triggers of the indexers that the patterns name. There must be a pattern.
 func (c *Client) Cancel(ctx context.Context, patterns []string) (Cancellation, error) {
-	return post[Cancellation](ctx, c, "cancel the triggers", "/queue/cancel", Selection{patterns})
+	return post[Cancellation](ctx, c, "cancel the triggers", "/queue/cancel", "cancelled", Selection{patterns})
 }
 
 // call is one request. Its action opens the error's message.
 type call struct {
 	action, method, path string
-	body                 any
-	key                  string
+	// member is a name that the function's reply always has, and that a gateway's JSON would not.
+	member string
+	body   any
+	key    string
 }
 
-func post[Reply any](ctx context.Context, c *Client, action, path string, body any) (Reply, error) {
-	return send[Reply](ctx, c, call{action: action, method: http.MethodPost, path: path, body: body})
+func get[Reply any](ctx context.Context, c *Client, action, path, member string) (Reply, error) {
+	return send[Reply](ctx, c, call{action: action, method: http.MethodGet, path: path, member: member})
+}
+
+func post[Reply any](ctx context.Context, c *Client, action, path, member string, body any) (Reply, error) {
+	return send[Reply](ctx, c, call{action: action, method: http.MethodPost, path: path, member: member, body: body})
 }
 
 func send[Reply any](ctx context.Context, c *Client, call call) (Reply, error) {
 	var reply Reply
 	body, err := c.exchange(ctx, call)
-	if err == nil && json.Unmarshal(body, &reply) != nil {
+	if err == nil && (json.Unmarshal(body, &reply) != nil || !bytes.Contains(body, []byte(strconv.Quote(call.member)))) {
 		err = errForeignReply
 	}
 	if err != nil {

@@ -59,6 +59,7 @@ func TestOnlyTheFunctionsRefusalsAreProblems(t *testing.T) {
 	}{
 		{404, api.ProblemType + "; charset=utf-8", `{"detail": "no indexer\n::error::` + token + `"}`, 404, "read the queue: no indexer ::error::[redacted]"},
 		{404, "text/html", "<h1>Not found</h1>", 0, "HTTP 404 Not Found, and not from an indexgate function"},
+		{200, "application/json", `{"message": "OK"}`, 0, "not what an indexgate function sends"},
 		{200, "text/html", "<h1>Welcome</h1>", 0, "not what an indexgate function sends"},
 	} {
 		_, err := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {

@@ -14,7 +14,7 @@ const overrun = 10 * time.Minute
 
 const noRuns = "no indexer has run yet"
 
-var historical = []assumption[reading]{
+var historyAssumptions = []assumption[reading]{
 	{"history-order", "A history lists the newest entry first", everyEntry(noRuns, anyEntry, outOfOrder)},
 	{"history-statuses", "An entry's status is inProgress, success, transientFailure or reset", everyEntry(noRuns, anyEntry, unknownStatus)},
 	{"reset-entries", "A reset is an entry of its own, of no length",

@@ -50,7 +50,7 @@ type observation struct {
 }
 
 // Untried returns the checks that take a run, each as not observable for the given reason.
-func Untried(why string) []Check { return judgeAll(dynamic, observation{stopped: why}) }
+func Untried(why string) []Check { return judgeAll(runAssumptions, observation{stopped: why}) }
 
 // Run asks for the run and follows it to its end. The checks are whole even with an error, which means
 // that the run could not be started or followed that far.
@@ -60,7 +60,7 @@ func (t Trial) Run(ctx context.Context) ([]Check, error) {
 	if err != nil {
 		o.stopped = "the trial ended early"
 	}
-	return judgeAll(dynamic, o), err
+	return judgeAll(runAssumptions, o), err
 }
 
 func (t Trial) observe(ctx context.Context, o *observation) (err error) {

@@ -39,7 +39,7 @@ type finding struct {
 
 func held(format string, args ...any) finding   { return finding{Held, fmt.Sprintf(format, args...)} }
 func broken(format string, args ...any) finding { return finding{Broken, fmt.Sprintf(format, args...)} }
-func unseen(format string, args ...any) finding {
+func notObservable(format string, args ...any) finding {
 	return finding{NotObservable, fmt.Sprintf(format, args...)}
 }
 
@@ -110,5 +110,5 @@ func ReadOnly(ctx context.Context, g gate.Gate) ([]Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	return judgeAll(standing, r), nil
+	return judgeAll(serviceAssumptions, r), nil
 }

@@ -34,6 +34,8 @@ type BudgetWait struct {
 	refill    time.Time     // the awaited refill, on the service's clock
 	length    time.Duration // from the beginning of the wait until that refill
 	remaining time.Duration // at the last decision
+	// inTime means that a reading has put that refill within the timeout. One wrong date cannot undo it.
+	inTime    bool
 	decisions int
 	loggedAt  time.Time
 }
@@ -44,14 +46,15 @@ func (w *BudgetWait) Next(s Step, d api.Decision) (time.Time, bool) {
 	// The service may show the next window before it has refilled, so only a rise proves a refill.
 	remaining := view.Duration(d.RemainingSeconds)
 	if w.refill.IsZero() || d.RefillsAt.After(w.refill) && (remaining > w.remaining || d.ReadAt.Sub(w.refill) > LatestRefill) {
-		w.refill, w.length, w.decisions = d.RefillsAt, d.RefillsAt.Sub(d.ReadAt), 0
+		w.refill, w.length, w.inTime, w.decisions = d.RefillsAt, d.RefillsAt.Sub(d.ReadAt), false, 0
 	}
-	w.remaining = remaining
+	until := w.refill.Sub(d.ReadAt)
+	w.remaining, w.inTime = remaining, w.inTime || until < s.Timer.Left()
 	w.decisions++
 
 	var pause time.Duration
-	switch until := w.refill.Sub(d.ReadAt); {
-	case s.OnLow != Wait, d.Reason == budget.ExceedsQuota, d.NeedsRefill && until >= s.Timer.Left():
+	switch {
+	case s.OnLow != Wait, d.Reason == budget.ExceedsQuota, d.NeedsRefill && !w.inTime:
 		return time.Time{}, false
 	case until <= 0:
 		pause = min(max(-until, time.Second), time.Minute)

@@ -99,9 +99,10 @@ func (f *follower) update(triggers []*followed, found []api.Trigger) {
 		now := found[i]
 		if now.State != t.last.State || now.Hold != t.last.Hold {
 			f.polls = 0
-			if !now.State.Final() {
-				f.rows.Update(t.Row, now.Why)
-			}
+		}
+		// The reason for a wait holds figures that change at every poll, so it is logged once for each hold.
+		if now.State == api.Running || now.State == api.Waiting && now.Hold != t.last.Hold {
+			f.rows.Update(t.Row, now.Why)
 		}
 		t.last = now
 		if now.EstimateSeconds > 0 {

@@ -117,7 +117,8 @@ func (f *follower) replaceEarlierRuns(ctx context.Context, request api.TriggerRe
 	earlier := map[string]int{}
 	request.Indexers, request.Reset = nil, false
 	for i, t := range triggers {
-		if t.State == api.Succeeded || t.State == api.Running && t.Run != nil && !t.Run.StartedAt.IsZero() {
+		// A new trigger can be running already, but not while the step settles, and its run cannot show yet.
+		if t.State == api.Succeeded || t.State == api.Running && (f.step.SettleLeft() > 0 || t.Run != nil && !t.Run.StartedAt.IsZero()) {
 			earlier[t.Indexer], request.Indexers = i, append(request.Indexers, t.Indexer)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // slack allows for figures that are rounded, or read a moment apart.
 const slack = time.Minute
 
-var standing = slices.Concat([]assumption[reading]{
+var serviceAssumptions = slices.Concat([]assumption[reading]{
 	{"runtime-fields", "The service statistics hold the budget", runtimeFields},
 	{"window", "The window is the UTC day", window},
 	{"indexer-count", "indexersCount is the number of indexers", indexerCount},
@@ -23,14 +23,14 @@ var standing = slices.Concat([]assumption[reading]{
 	{"generated-indexers", "A knowledge source names the indexer that it generated", generatedIndexers},
 	{"etags", "An indexer's definition carries an ETag", etags},
 	{"intervals", "A schedule's interval is from 5 minutes to 24 hours", intervals},
-}, historical)
+}, historyAssumptions)
 
 func runtimeFields(r reading) finding {
 	switch b := r.before.Budget; {
 	case r.noRuntime != nil:
 		return broken("%v", r.noRuntime)
 	case !b.Limited:
-		return held("remainingSeconds is null or absent, which indexgate reads as no quota")
+		return held("remainingSeconds is null or absent and no quota is stated, which indexgate reads as no quota")
 	default:
 		return held("%s of %s is left", budget.Human(b.Remaining), budget.Human(b.Quota))
 	}
@@ -39,7 +39,7 @@ func runtimeFields(r reading) finding {
 func window(r reading) finding {
 	b := r.before.Budget
 	if r.noRuntime != nil {
-		return unseen("the service gives no window")
+		return notObservable("the service gives no window")
 	}
 	verdict := held
 	// A refill may come a little late.
@@ -52,7 +52,7 @@ func window(r reading) finding {
 func indexerCount(r reading) finding {
 	switch listed := len(r.indexers); {
 	case r.noRuntime != nil || r.before.Indexers < 0:
-		return unseen("no count could be read")
+		return notObservable("no count could be read")
 	case listed != r.before.Indexers && listed != r.after.Indexers:
 		return broken("the statistics count %d, and the list has %d", r.after.Indexers, listed)
 	default:
@@ -69,7 +69,7 @@ func (r reading) figures() []status {
 
 func sharedRemaining(r reading) finding {
 	most, least := r.before.Budget, r.after.Budget
-	telling := 0
+	conclusive := 0
 	for _, s := range r.figures() {
 		if !least.Limited || !s.Runtime.Limited {
 			continue
@@ -78,13 +78,13 @@ func sharedRemaining(r reading) finding {
 			return broken("%s shows %s left, and the service %s", s.indexer, budget.Human(left), budget.Human(least.Remaining))
 		}
 		if s.Runtime.Used < most.Quota-most.Remaining-slack {
-			telling++
+			conclusive++
 		}
 	}
-	if telling == 0 {
-		return unseen("it takes a quota, and runtime used today by another indexer")
+	if conclusive == 0 {
+		return notObservable("it takes a quota, and runtime used today by another indexer")
 	}
-	return held("seen on %s", text.Count(telling, "indexer"))
+	return held("seen on %s", text.Count(conclusive, "indexer"))
 }
 
 func ownUsed(r reading) finding {
@@ -94,7 +94,7 @@ func ownUsed(r reading) finding {
 		sum += s.Runtime.Used
 	}
 	if len(figures) < 2 || whole.UsedUnknown || sum <= 2*slack {
-		return unseen("it takes two indexers that show their figure, and some runtime used today")
+		return notObservable("it takes two indexers that show their figure, and some runtime used today")
 	}
 	verdict := held
 	if sum > whole.Used+slack {
@@ -121,7 +121,7 @@ func generatedIndexers(r reading) finding {
 		}
 	}
 	if found == 0 {
-		return unseen("no indexed knowledge source was found")
+		return notObservable("no indexed knowledge source was found")
 	}
 	return held("seen on %s", text.Count(found, "knowledge source"))
 }
@@ -131,7 +131,7 @@ func etags(r reading) finding {
 		return broken("%s has none in the list", r.indexers[i].Name)
 	}
 	if len(r.indexers) == 0 {
-		return unseen("there are no indexers")
+		return notObservable("there are no indexers")
 	}
 	return held("seen on %s", text.Count(len(r.indexers), "indexer"))
 }
@@ -147,7 +147,7 @@ func intervals(r reading) finding {
 		}
 	}
 	if found == 0 {
-		return unseen("no indexer has a schedule")
+		return notObservable("no indexer has a schedule")
 	}
 	return held("seen on %s", text.Count(found, "schedule"))
 }
@@ -168,7 +168,7 @@ func everyEntry(lacking string, applies func(reading, run.Entry) bool, fault fun
 			}
 		}
 		if found == 0 {
-			return unseen("%s", lacking)
+			return notObservable("%s", lacking)
 		}
 		return held("seen on %s", text.Count(found, "history item"))
 	}
