@@ -25,8 +25,10 @@ paths:
         "202": {$ref: "#/components/responses/Accepted"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /triggers/{id}:
     parameters:
@@ -34,6 +36,9 @@ paths:
     get:
       operationId: getTrigger
       summary: See where a trigger stands
+      security: &readSecurity
+        - token: []
+        - readToken: []
       responses:
         "200": {$ref: "#/components/responses/Trigger"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -47,6 +52,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Trigger"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownTrigger"}
         "409": {$ref: "#/components/responses/Conflict"}
         "410": {$ref: "#/components/responses/Forgotten"}
@@ -60,6 +66,7 @@ paths:
         "200": {$ref: "#/components/responses/Triggers"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownTrigger"}
         "410": {$ref: "#/components/responses/Forgotten"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -73,6 +80,7 @@ paths:
         "200": {$ref: "#/components/responses/Triggers"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownTrigger"}
         "409": {$ref: "#/components/responses/Conflict"}
         "410": {$ref: "#/components/responses/Forgotten"}
@@ -95,13 +103,16 @@ paths:
               schema: {$ref: "#/components/schemas/Decision"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /budget:
     get:
       operationId: getBudget
       summary: Read the budget
+      security: *readSecurity
       responses:
         "200":
           description: The budget, under any daily cap.
@@ -109,11 +120,13 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Budget"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /queue:
     get:
       operationId: getQueue
       summary: See what is waiting, running, failed or unrouted, and why
+      security: *readSecurity
       responses:
         "200":
           description: The queue.
@@ -139,6 +152,7 @@ paths:
                   paused: {type: boolean}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /queue/resume:
@@ -163,6 +177,7 @@ paths:
         "202": {$ref: "#/components/responses/Accepted"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -192,9 +207,71 @@ paths:
                 properties:
                   cancelled: {type: integer, description: The number of triggers.}
                   indexers: {type: array, items: {type: string}}
+                  cleared: {type: array, items: {type: string}, description: Those of the indexers whose damaged records were removed.}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
+        "404": {$ref: "#/components/responses/UnknownIndexer"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /indexers/{name}:
+    get:
+      operationId: getIndexer
+      summary: See whether an indexer is up to date
+      description: An indexer that the function knows costs no request to Azure.
+      security: *readSecurity
+      parameters:
+        - {name: name, in: path, required: true, description: One indexer's name., schema: {type: string}}
+      responses:
+        "200":
+          description: The indexer.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Indexer"}
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /rules:
+    get:
+      operationId: getRules
+      summary: Read the rules in force
+      security: *readSecurity
+      responses:
+        "200":
+          description: The rules, as YAML if `Accept` names it, and otherwise as JSON.
+          content: &rulesFile
+            application/json:
+              schema: {$ref: "#/components/schemas/Rules"}
+            application/yaml:
+              schema: {$ref: "#/components/schemas/Rules"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    put:
+      operationId: applyRules
+      summary: Replace the rules
+      description: A bad file gets 400 with its `line` and `field`, and changes nothing.
+      requestBody:
+        required: true
+        content: *rulesFile
+      responses:
+        "200":
+          description: What changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [rules, changes, unmatched]
+                properties:
+                  rules: {description: The rules that are now in force.}
+                  changes: {type: array, items: {type: string}, description: A sentence for each difference.}
+                  unmatched: {type: array, items: {type: string}, description: The names and globs that match no indexer.}
+                  unchecked: {type: string, description: "Why the indexers could not be listed, so that `unmatched` is unknown."}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/ReadOnly"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /webhooks/indexers/{name}:
@@ -259,30 +336,34 @@ paths:
       security: []
       responses: *handshakeResponses
   /:
+    parameters: &place
+      - {name: indexer, in: query, description: Show this indexer's own page., schema: {type: string}}
+      - {name: find, in: query, description: "List only the indexers that match these globs, or whose names contain these words.", schema: {type: string}}
+      - {name: all, in: query, allowEmptyValue: true, description: List every row., schema: {type: string}}
     get:
       operationId: dashboard
       summary: The dashboard
       security:
         - token: []
+        - readToken: []
         - dashboardCookie: []
-      parameters:
-        - {name: find, in: query, description: List only indexers whose names contain this., schema: {type: string}}
-        - {name: all, in: query, allowEmptyValue: true, description: List every row., schema: {type: string}}
       responses:
         "200":
           description: The page.
-          content:
+          content: &page
             text/html: {}
+        "400": {description: "`indexer` is not a name.", content: *page}
         "401":
           description: The sign-in form, or a problem if the bearer token is wrong.
-          content:
+          content: &pageOrProblem
             text/html: {}
             application/problem+json:
               schema: {$ref: "#/components/schemas/Problem"}
-        "503": {$ref: "#/components/responses/Unavailable"}
+        "404": {description: There is no such indexer., content: *page}
+        "503": {description: The store failed., content: *page}
     post:
       operationId: signIn
-      summary: Trade the token for the dashboard's read-only cookie
+      summary: Trade the token or the read token for the dashboard's cookie
       security: []
       requestBody:
         required: true
@@ -295,18 +376,62 @@ paths:
                 token: {type: string, format: password}
       responses:
         "303": {$ref: "#/components/responses/ToDashboard"}
-        "401":
-          description: The sign-in form again.
-          content:
-            text/html: {}
+        "401": {description: The sign-in form again., content: *page}
+        "403": {$ref: "#/components/responses/OtherSite"}
         "413": {$ref: "#/components/responses/TooLarge"}
   /sign-out:
     post:
       operationId: signOut
-      summary: Remove the dashboard's cookie from this browser
+      summary: End the cookie's session, so that no copy of it opens anything
       security: []
       responses:
         "303": {$ref: "#/components/responses/ToDashboard"}
+        "403": {$ref: "#/components/responses/OtherSite"}
+        "503": {description: "The store failed, and the session goes on.", content: *page}
+  /controls:
+    parameters: *place
+    post:
+      operationId: control
+      summary: Use one of the dashboard's buttons
+      description: This serves the page. Programs use the routes under `/queue`.
+      security:
+        - token: []
+        - dashboardCookie: []
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [action]
+              properties:
+                action: {type: string, enum: [pause, resume, retry, cancel]}
+                indexers: {type: string, description: "For retry and cancel, names or globs with spaces between."}
+      responses:
+        "303":
+          description: Done, and back to the page.
+          headers:
+            Location: {required: true, schema: {type: string}}
+        "400": {description: The form cannot be read., content: *page}
+        "401": {description: The sign-in form., content: *page}
+        "403": {description: "The reader has only the read token, or another site sent the form.", content: *pageOrProblem}
+        "404": {description: There is no such indexer., content: *page}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {description: The store failed., content: *page}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Read the metrics
+      description: It asks nothing of Azure. Every replica gives the same figures.
+      security: *readSecurity
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content:
+            text/plain:
+              schema: {type: string}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /healthz:
     get:
       operationId: health
@@ -316,17 +441,29 @@ paths:
       responses:
         "200":
           description: It does.
-          content:
+          content: &probe
             application/json:
               schema:
                 type: object
                 additionalProperties: false
                 required: [status]
                 properties:
-                  status: {type: string, enum: [ok]}
+                  status: {type: string, enum: [ok, unavailable]}
+  /readyz:
+    get:
+      operationId: ready
+      summary: See that the function can do its work
+      description: It gives no detail, and its answer may be 2 seconds old.
+      security: []
+      responses:
+        "200": {description: It can., content: *probe}
+        "503":
+          description: The store fails, ticks have stopped, or the search service has been unreadable or refusing runs for 10 minutes.
+          content: *probe
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: One of INDEXGATE_TOKEN.}
+    readToken: {type: http, scheme: bearer, description: One of INDEXGATE_READ_TOKEN.}
     webhookToken: {type: http, scheme: bearer, description: One of INDEXGATE_WEBHOOK_TOKEN.}
     webhookTokenInURL: {type: apiKey, in: query, name: token, description: One of INDEXGATE_WEBHOOK_TOKEN.}
     dashboardCookie: {type: apiKey, in: cookie, name: indexgate}
@@ -387,6 +524,11 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
     Unauthorized: {description: The token is missing or wrong., content: *problem}
+    ReadOnly: {description: The read token does not open this route., content: *problem}
+    OtherSite: {description: A browser sent the form on behalf of another site., content: *problem}
+    Throttled:
+      description: The search service was needed, and is throttling the function. `Retry-After` has its wait, if it gave one.
+      content: *problem
     UnknownIndexer: {description: A name or glob matches no indexer. Nothing was stored., content: *problem}
     UnknownTrigger: {description: No trigger has that id., content: *problem}
     Conflict:
@@ -406,7 +548,7 @@ components:
     Priority:
       type: string
       enum: [urgent, normal, bulk]
-      description: "`urgent` goes first and may spend the reserve; `bulk` yields to the rest. The default is `normal`."
+      description: "`urgent` goes first and may spend the reserve; `bulk` yields to the rest. For a trigger the default is its indexer's rule, and otherwise `normal`."
     TriggerRequest:
       type: object
       additionalProperties: false
@@ -418,8 +560,9 @@ components:
         estimateSeconds: &estimate
           type: number
           minimum: 0
-          description: The cost of each run, held to between 1 second and the 2-hour time limit. With 0 or none it is learned.
+          description: The cost of each run, held to between 1 second and the tier's time limit. With 0 or none it is learned.
         awaited: {type: boolean, description: "Someone is waiting, so the run is not held to gather more triggers."}
+        settleSeconds: {type: number, minimum: 0, description: Start no run for this long. It overlaps with INDEXGATE_SETTLE.}
     CheckRequest:
       type: object
       additionalProperties: false
@@ -428,6 +571,7 @@ components:
         priority: {$ref: "#/components/schemas/Priority"}
         reset: {type: boolean, description: Price a full pass.}
         estimateSeconds: *estimate
+        extraRuns: {type: integer, minimum: 0, maximum: 5000, description: "Runs besides those of `indexers`, as of indexers about to be created."}
         minRemaining: {type: string, default: 10%, description: "The reserve, as a share or a duration such as `2h`."}
         dailyCapSeconds: {type: number, minimum: 0, description: A cap for this check. The function's own holds too.}
     Trigger:
@@ -439,16 +583,16 @@ components:
         indexer: {type: string}
         state: {type: string, enum: [waiting, running, succeeded, failed, cancelled]}
         why: {type: string, description: "For people. It may hold text from Azure, so escape it."}
-        hold:
+        hold: &hold
           type: string
           description: What a waiting trigger waits for.
           enum: [budget, gathering, settling, turn, busy, backoff, upload, paused, service]
         expectedAt: {type: string, format: date-time, nullable: true, description: When a waiting trigger's run should start.}
         estimateSeconds: {type: integer}
-        run:
+        run: &run
           type: object
           nullable: true
-          description: The sum of the runs that served it; null until one has been accepted.
+          description: One run, or the sum of those that served a trigger. Null if there is none.
           additionalProperties: false
           required: [documentsProcessed, documentsFailed]
           properties:
@@ -482,17 +626,84 @@ components:
         priority: {$ref: "#/components/schemas/Priority"}
         reset: {type: boolean}
         since: {type: string, format: date-time, description: "When the oldest arrived, the run was asked for, or they failed."}
+    Indexer:
+      type: object
+      additionalProperties: false
+      required: [indexer, state, why, upToDate, upToDateAsOf, expectedDoneAt, usedSeconds, lastRun, lastSuccess, recentRuns, rules]
+      properties:
+        indexer: {type: string}
+        state: {type: string, enum: [idle, waiting, running, failed]}
+        why: {type: string}
+        hold: *hold
+        upToDate: {type: boolean, description: "False while a trigger waits, runs or stands failed, and until a run has succeeded."}
+        upToDateAsOf: {type: string, format: date-time, nullable: true, description: When the last successful run began.}
+        expectedDoneAt: {type: string, format: date-time, nullable: true}
+        usedSeconds: {type: integer, description: "Its runtime today, as of `checkedAt`."}
+        checkedAt: {type: string, format: date-time, description: When its status was last read from Azure.}
+        lastRun: *run
+        lastSuccess: *run
+        recentRuns: {type: array, description: "Those that the function has followed, newest first.", items: *run}
+        rules: {type: object, description: "What the rules say of it, under the field names of the rules file."}
+    Rules:
+      type: object
+      description: A rules file, which rules.schema.json describes in full.
+      required: [rules]
+      properties:
+        rules: {type: array, items: {type: object}}
+    Health:
+      type: object
+      description: The worst thing that is true of the function. The dashboard shows the same.
+      additionalProperties: false
+      required: [state, severity, headline, canWork]
+      properties:
+        <<: &finding
+          state:
+            type: string
+            enum: [ticks-stopped, service-unreachable, runs-refused, budget-spent, records-damaged, paused, triggers-failed,
+              backlog, documents-failed, delayed, budget-low, budget-running-out, starting, ok]
+          severity: {type: string, enum: [ok, warning, critical]}
+          headline: {type: string, description: For people.}
+          detail: {type: string, description: "The error that the headline speaks of. It may hold text from Azure, so escape it."}
+        canWork: {type: boolean, description: "False while ticks have stopped, or the search service cannot be read or refuses every run."}
+        others:
+          type: array
+          description: Whatever else is wrong, the worst first.
+          items: {type: object, additionalProperties: false, required: [state, severity, headline], properties: *finding}
     Queue:
       type: object
       additionalProperties: false
-      required: [paused, waiting, running, failed, unrouted]
+      required: [health, paused, waiting, running, failed, unrouted]
       properties:
+        health: {$ref: "#/components/schemas/Health"}
         paused: {type: boolean}
         trouble: {type: string, description: Why the last tick could not read the service.}
+        troubleSince: {type: string, format: date-time}
+        refusal: {type: string, description: Why every request for a run fails although the budget can be read.}
+        refusalSince: {type: string, format: date-time}
         lastTickAt: {type: string, format: date-time}
         waiting: {type: array, items: {$ref: "#/components/schemas/Item"}}
         running: {type: array, items: {$ref: "#/components/schemas/Item"}}
         failed: {type: array, items: {$ref: "#/components/schemas/Item"}}
+        partial:
+          type: array
+          description: The indexers that have failed documents or warnings, newest first.
+          items:
+            type: object
+            additionalProperties: false
+            required: [indexer, run]
+            properties:
+              indexer: {type: string}
+              run: *run
+        damaged:
+          type: array
+          description: The indexers whose stored records cannot be read. `POST /queue/cancel` clears one.
+          items:
+            type: object
+            additionalProperties: false
+            required: [indexer, why]
+            properties:
+              indexer: {type: string}
+              why: {type: string}
         unrouted:
           type: array
           description: Blob events that no data source covers, by folder.
@@ -561,3 +772,4 @@ components:
         status: {type: integer}
         detail: {type: string}
         field: {type: string, description: "The field, parameter or header at fault."}
+        line: {type: integer, description: The line of a rules file at fault.}

@@ -13,6 +13,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
+	"indexgate/internal/metrics"
 	"indexgate/internal/names"
 	"indexgate/internal/store"
 	"indexgate/internal/web"
@@ -84,12 +85,12 @@ func (h *handler) tick(ctx context.Context) ([]byte, error) {
 	dispatchCtx, cancel := endEarly(ctx, function.NotifyLimit)
 	defer cancel()
 	report, err := f.Dispatch(dispatchCtx)
-	metrics := h.publish(measure(report)...)
+	line := h.publish(metrics.OfTick(report)...)
 	f.Notify(ctx, report)
 	if err != nil {
 		return nil, err
 	}
-	return metrics, nil
+	return line, nil
 }
 
 // submit stores a scheduled event's triggers. Lambda repeats no event of this function, so a failure

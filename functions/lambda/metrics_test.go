@@ -11,6 +11,8 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/dispatch"
+	"indexgate/internal/health"
+	"indexgate/internal/metrics"
 	"indexgate/internal/state"
 )
 
@@ -51,28 +53,39 @@ func readMetrics(t testing.TB, log string) (lines []map[string]int64) {
 	return lines
 }
 
-var (
-	fullReport = dispatch.TickReport{
-		Budget: budget.Budget{Limited: true, Remaining: time.Hour}, Waiting: 2, OldestWait: time.Minute, FailedTriggers: 3,
-		Runs: state.RunCounts{Succeeded: 4, Partial: 5, TimeLimit: 6, Quota: 7, Failed: 8},
+// reportOf is that of a tick whose facts are as change leaves them.
+func reportOf(change func(*health.Facts)) dispatch.TickReport {
+	now := time.Date(2027, 3, 9, 12, 0, 0, 0, time.UTC)
+	facts := health.Facts{
+		Dispatcher: health.Dispatcher{Now: now, LastTickAt: now}, Waiting: 2, OldestWait: time.Minute,
+		Budget: budget.Budget{At: now, End: now.Add(time.Hour), Limited: true, Remaining: time.Hour},
 	}
+	change(&facts)
+	return dispatch.TickReport{Facts: func() health.Facts { return facts }, Counts: state.Counts{
+		Ticks: 1, FailedTriggers: 3, Runs: state.RunCounts{Succeeded: 4, Partial: 5, TimeLimit: 6, Quota: 7, Failed: 8},
+	}}
+}
+
+var (
+	fullReport  = reportOf(func(*health.Facts) {})
 	fullFigures = map[string]int64{
-		"Ticks": 1, "RemainingSeconds": 3600, "QueueDepth": 2, "OldestWaitSeconds": 60, "TriggersFailed": 3,
+		"Ticks": 1, "Severity": 0, "RemainingSeconds": 3600, "QueueDepth": 2, "OldestWaitSeconds": 60, "TriggersFailed": 3,
 		"RunsSucceeded": 4, "RunsPartial": 5, "RunsAtTimeLimit": 6, "RunsStoppedByQuota": 7, "RunsFailed": 8,
 	}
 )
 
 func TestATickPublishesOnlyWhatItKnows(t *testing.T) {
-	noQuota, trouble := fullReport, fullReport
-	noQuota.Budget, trouble.Trouble = budget.Budget{}, "403 Forbidden"
+	noQuota := reportOf(func(f *health.Facts) { f.Budget.Limited = false })
+	trouble := reportOf(func(f *health.Facts) { f.Unreadable.Error = "403 Forbidden" })
+	trouble.Counts.Ticks = 0
 	noBudget := maps.Clone(fullFigures)
 	delete(noBudget, "RemainingSeconds")
 	noTick := maps.Clone(noBudget)
-	noTick["Ticks"] = 0
+	noTick["Ticks"], noTick["Severity"] = 0, 2
 
 	r := newRig(t)
 	for _, report := range []dispatch.TickReport{fullReport, noQuota, trouble, {Skipped: true}} {
-		r.platform.publish(measure(report)...)
+		r.platform.publish(metrics.OfTick(report)...)
 	}
 	if diff := cmp.Diff([]map[string]int64{fullFigures, noBudget, noTick, {"Ticks": 0}}, readMetrics(t, r.metrics.String())); diff != "" {
 		t.Error(diff)
@@ -81,7 +94,7 @@ func TestATickPublishesOnlyWhatItKnows(t *testing.T) {
 
 func TestEachAlarmWatchesAPublishedMetric(t *testing.T) {
 	published, manual := map[string]bool{}, readFile(t, "docs/alarms.md")
-	for _, m := range append(measure(fullReport), scheduleRefused) {
+	for _, m := range append(metrics.OfTick(fullReport), scheduleRefused) {
 		if published[m.Name] = true; !strings.Contains(manual, "`"+m.Name+"`") {
 			t.Errorf("docs/alarms.md does not describe %s", m.Name)
 		}

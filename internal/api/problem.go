@@ -18,6 +18,8 @@ type Problem struct { //nolint:errname // The RFC's name.
 	Detail string `json:"detail"`
 	// Field is the field or header of the request that is at fault, if one is.
 	Field string `json:"field,omitempty"`
+	// Line is the line of a rules file that is at fault, if one is.
+	Line int `json:"line,omitempty"`
 }
 
 func (p *Problem) Error() string { return cmp.Or(p.Detail, web.StatusLine(p.Status)) }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/health"
 )
 
 // Budget is the reply to GET /budget.
@@ -25,7 +26,9 @@ type Point struct {
 
 // Queue is the reply to GET /queue. Each list has one item for an indexer, however many triggers it has.
 type Queue struct {
-	Paused bool `json:"paused"`
+	// Health is the worst thing that is true of the function. Only a function of an earlier release leaves it nil.
+	Health *health.Status `json:"health,omitempty"`
+	Paused bool           `json:"paused"`
 	// Trouble is why the last tick could not read the service, if it could not.
 	Trouble      string    `json:"trouble,omitempty"`
 	TroubleSince time.Time `json:"troubleSince,omitzero"`

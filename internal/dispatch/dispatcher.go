@@ -21,6 +21,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"indexgate/internal/blobroute"
@@ -65,12 +66,15 @@ type Dispatcher struct {
 	// starting holds the indexers that a short path of this process is at work on, which others leave alone.
 	starting sync.Map
 	alarms   alarms
+	// startedAt and failedTick are what this process knows of ticks that the store cannot show.
+	startedAt  time.Time
+	failedTick atomic.Pointer[failedTick]
 }
 
 // New returns a dispatcher. It does no I/O.
 func New(c Config) *Dispatcher {
 	c.TickEvery = max(c.TickEvery, minTick)
-	return &Dispatcher{Config: c, reading: gate.NewSharedReading[*state.Service]()}
+	return &Dispatcher{Config: c, startedAt: c.DB.Clock.Now(), reading: gate.NewSharedReading[*state.Service]()}
 }
 
 // Now is the service's time.

@@ -36,6 +36,16 @@ type tick struct {
 // short path or a crash left. It ends its work before the deadline of ctx. If another tick holds the lease
 // it does nothing. Trouble with the search service is in the report; an error means that the store failed.
 func (d *Dispatcher) Tick(ctx context.Context) (TickReport, error) {
+	report, err := d.tick(ctx)
+	if err != nil {
+		d.failedTick.Store(&failedTick{at: d.Now(), err: err})
+	} else if !report.Skipped {
+		d.failedTick.Store(nil)
+	}
+	return report, err
+}
+
+func (d *Dispatcher) tick(ctx context.Context) (TickReport, error) {
 	azure, cancel := leaveTimeToWrite(ctx)
 	defer cancel()
 	t := &tick{pass: pass{Dispatcher: d, azure: azure, ticking: true}, holder: store.Token(d.DB.Random())}

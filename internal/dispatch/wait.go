@@ -18,6 +18,8 @@ type Wait struct {
 	Why        string    // a clause for the user
 	ExpectedAt time.Time // zero if it waits for a person
 	Estimate   time.Duration
+	// Capped means that a rule's daily cap holds it, rather than the budget of the whole service.
+	Capped bool
 }
 
 // held says what keeps a candidate from the policy altogether: a rule, or its settle time.
@@ -34,7 +36,7 @@ func (d *Dispatcher) held(v View, r *state.Record, c policy.Candidate, now time.
 		if cost := d.cost(v, c, now); used+cost > rule.DailyCap {
 			why := fmt.Sprintf("%s caps this indexer at %s a day; it has used %s, and its next run would take about %s",
 				rule.DailyCapBy, budget.Human(rule.DailyCap), budget.Human(used), budget.Human(cost))
-			return Wait{Hold: api.HoldBudget, Why: why, ExpectedAt: today.Add(budget.Window)}, true
+			return Wait{Hold: api.HoldBudget, Why: why, ExpectedAt: today.Add(budget.Window), Capped: true}, true
 		}
 	}
 	if at := r.Triggers.SettledAt(now); !at.IsZero() {

@@ -1,11 +1,12 @@
 // Package function wires the queue, the search client and the server together from settings. It is
-// all that the Lambda and the local function share: a handler and a tick.
+// all that the hosts share: a handler and a tick.
 package function
 
 import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 	"indexgate/internal/dispatch"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
+	"indexgate/internal/metrics"
+	"indexgate/internal/notify"
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
 	"indexgate/internal/server"
@@ -23,6 +26,9 @@ import (
 
 // searchTries is low because the next tick is the retry.
 const searchTries = 2
+
+// NotifyLimit is the longest that Notify takes.
+const NotifyLimit = notify.Limit
 
 // Options is what the platform provides. Only Store is required.
 type Options struct {
@@ -44,7 +50,8 @@ type Options struct {
 type Function struct {
 	queue    *queue.Queue
 	handler  http.Handler
-	notifier notifier
+	notifier *notify.Notifier
+	log      *slog.Logger
 }
 
 // New builds a function. It does no I/O, and its errors are bad settings.
@@ -56,7 +63,7 @@ func New(settings Settings, options Options) (*Function, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	if settings.tokens.Weak() || settings.webhookTokens.Weak() {
+	if settings.tokens.Weak() || settings.readTokens.Weak() || settings.webhookTokens.Weak() {
 		log.Warn("a token is short enough to be guessed; make one with: openssl rand -hex 32")
 	}
 	onRetry := func(retry web.Retry) { log.Warn(retry.String()) }
@@ -76,16 +83,17 @@ func New(settings Settings, options Options) (*Function, error) {
 		Store: options.Store, Gate: gate.Gate{Search: client}, Clock: options.Clock, DailyCap: settings.DailyCap, Log: log,
 		TickEvery: options.TickEvery, Settle: settings.Settle, MoveFrom: settings.MoveFrom, Alarm: options.Alarm,
 	})
+	backend := store.Backend{Store: options.Store, Clock: options.Clock, Random: rand.Uint64}
 	return &Function{
-		queue: q,
+		queue: q, log: log,
 		handler: server.New(server.Options{
-			Queue: q, Tokens: settings.tokens, WebhookTokens: settings.webhookTokens,
-			Service: settings.Endpoint.Host, Clock: options.Clock, Log: log,
+			Queue: q, Backend: backend, Endpoint: settings.Endpoint, Log: log,
+			Tokens: settings.tokens, ReadTokens: settings.readTokens, WebhookTokens: settings.webhookTokens,
 		}),
-		notifier: notifier{
-			url: settings.notifyURL, service: settings.Endpoint.Host, log: log,
-			web: web.New(web.Config{Clock: options.Clock, Transport: options.Transport, MaxBody: maxNotifyReply}),
-		},
+		notifier: notify.New(notify.Options{
+			URL: settings.notifyURL, Format: settings.notifyFormat, Service: settings.Endpoint.Host,
+			Backend: backend, Transport: options.Transport, Log: log,
+		}),
 	}, nil
 }
 
@@ -99,15 +107,20 @@ func (f *Function) Tick(ctx context.Context) (dispatch.TickReport, error) {
 	return report, err
 }
 
-// Dispatch settles the runs in flight and starts what fits.
+// Dispatch concludes the runs that have ended and starts what fits. It logs the tick's figures in one
+// line, on which a host with no metrics of its own can alert.
 func (f *Function) Dispatch(ctx context.Context) (dispatch.TickReport, error) {
-	return f.queue.Tick(ctx)
+	report, err := f.queue.Tick(ctx)
+	f.log.LogAttrs(ctx, slog.LevelInfo, "tick", metrics.LogAttrs(metrics.OfTick(report))...)
+	return report, err
 }
 
-// Notify sends one message if the report has news and INDEXGATE_NOTIFY_URL is set. It takes at most
-// NotifyLimit, and only logs a failure.
+// Notify sends one message if INDEXGATE_NOTIFY_URL is set, and the report has news or earlier news is
+// undelivered. It takes at most NotifyLimit, and only logs a failure.
 func (f *Function) Notify(ctx context.Context, report dispatch.TickReport) {
-	f.notifier.send(ctx, report)
+	if !report.Skipped {
+		f.notifier.Send(ctx, report.Facts(), report.News, report.Counts.FailedTriggers)
+	}
 }
 
 // Open is queue.Queue.Open. A store that belongs to another service gives state.ErrOtherService.

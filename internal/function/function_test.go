@@ -127,7 +127,7 @@ func TestTheBudgetRunsOutAndTheBacklogClears(t *testing.T) {
 		r.submit(`{"indexers": "docs"}`)
 		r.tick(90)
 		got := fmt.Sprint(r.messages)
-		for _, want := range []string{"sim.search.example", "it refills in 59 min. 1 indexer will wait for that. [budget-spent]", "is left. [backlog-cleared]"} {
+		for _, want := range []string{"sim.search.example", "it refills in 59 min. 1 indexer is waiting", "will wait. [budget-spent]", "is left. [backlog-cleared]"} {
 			if len(r.messages) != 2 || !strings.Contains(got, want) {
 				r.Errorf("want %q in two messages: %s", want, got)
 			}
@@ -184,7 +184,7 @@ func TestWithNoURLNobodyIsTold(t *testing.T) {
 	withRig(t, env{"INDEXGATE_NOTIFY_URL": ""}, func(r *rig) {
 		r.sim.Spend(24 * time.Hour)
 		report, err := r.Tick(r.Context())
-		if r.must(err); !report.RanOut || strings.Contains(r.log.String(), "notification") {
+		if r.must(err); !report.News.RanOut || strings.Contains(r.log.String(), "notification") {
 			r.Errorf("got %+v, and logged %s", report, &r.log)
 		}
 	})

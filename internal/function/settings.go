@@ -11,13 +11,14 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/names"
+	"indexgate/internal/notify"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/server"
 	"indexgate/internal/web"
 )
 
-// Settings is what both functions read from their environment. Printing or logging it shows no secret.
+// Settings is what every host of the function reads from its environment. Printing or logging it shows no secret.
 type Settings struct {
 	// Endpoint is the search service.
 	Endpoint *url.URL
@@ -28,8 +29,9 @@ type Settings struct {
 	// APIVersion is empty for the default, and MoveFrom is as in state.Config.
 	APIVersion, MoveFrom string
 
-	tokens, webhookTokens server.Tokens
-	notifyURL             string
+	tokens, readTokens, webhookTokens server.Tokens
+	notifyURL                         string
+	notifyFormat                      notify.Format
 	// getenv serves package entra, which reads the settings for signing in.
 	getenv func(string) string
 }
@@ -79,6 +81,12 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		}
 		return err
 	})
+	read("INDEXGATE_READ_TOKEN", "", func(value string) (err error) {
+		if s.readTokens, err = server.ParseTokens(value); s.readTokens.Overlap(s.tokens) || s.readTokens.Overlap(s.webhookTokens) {
+			return errors.New("it must differ from INDEXGATE_TOKEN and INDEXGATE_WEBHOOK_TOKEN, or it would do more than read")
+		}
+		return err
+	})
 	read("INDEXGATE_DAILY_CAP", "", func(value string) (err error) {
 		if strings.EqualFold(value, "none") {
 			return nil
@@ -110,6 +118,10 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		_, err := web.ParseURL(value)
 		return err
 	})
+	read("INDEXGATE_NOTIFY_FORMAT", "", func(value string) (err error) {
+		s.notifyFormat, err = notify.ParseFormat(value)
+		return err
+	})
 	return s, errors.Join(problems...)
 }
 
@@ -120,6 +132,7 @@ func (s Settings) LogValue() slog.Value {
 		slog.Int64("dailyCapSeconds", budget.Seconds(s.DailyCap)),
 		slog.Int64("settleSeconds", budget.Seconds(s.Settle)),
 		slog.Int("tokens", s.tokens.Len()),
+		slog.Int("readTokens", s.readTokens.Len()),
 		slog.Int("webhookTokens", s.webhookTokens.Len()),
 		slog.Bool("notifies", s.notifyURL != ""),
 	)

@@ -1,14 +1,13 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/budget"
 	"indexgate/internal/dispatch"
+	"indexgate/internal/health"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
 	"indexgate/internal/web"
@@ -16,24 +15,13 @@ import (
 
 // Overview is the state of the queue as the store has it.
 type Overview struct {
-	// Now is the service's time, which all the other times are on.
-	Now time.Time
-	// TickEvery is as in Options.
-	TickEvery time.Duration
-
 	Queue  api.Queue
 	Budget api.Budget
-	// Reading is the last reading, under any daily cap. Its At is zero if there has been none.
-	Reading budget.Budget
-	Lockout budget.Lockout
-	// Spenders is the indexers that the queue has looked at in this window, most runtime first.
-	Spenders []Spender
-}
-
-// Spender is an indexer's runtime in this window, as of the last look at it.
-type Spender struct {
-	Indexer string
-	Used    time.Duration
+	// Facts is what Queue.Health was made from.
+	Facts  health.Facts
+	Counts state.Counts
+	// Indexers is the names of all that have a record.
+	Indexers []string
 }
 
 // Overview reads the store, and makes no request to the search service.
@@ -47,12 +35,13 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, err
 	}
 	now := q.dispatcher.Now()
-	o := Overview{Now: now, TickEvery: q.dispatcher.TickEvery, Budget: q.publicBudget(v.Service), Reading: v.Budget(q.dispatcher.DailyCap), Lockout: v.Watch.Lockout}
+	o := Overview{Budget: q.publicBudget(v.Service), Facts: q.dispatcher.Facts(v, records, unreadable, now), Counts: v.Counts}
 	o.Queue = api.Queue{
-		Paused: v.Paused, Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second), LastTickAt: v.TickAt.Truncate(time.Second),
+		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
+		Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second),
+		Refusal: v.Refusal.Error, RefusalSince: v.Refusal.Since.Truncate(time.Second),
 		Waiting: []api.Item{}, Running: []api.Item{}, Failed: state.Failed(records), Partial: state.Partial(records), Unrouted: unrouted(v.Routing),
 	}
-	o.Queue.Refusal, o.Queue.RefusalSince = state.Refusal(records)
 	for _, item := range unreadable {
 		o.Queue.Damaged = append(o.Queue.Damaged, api.Damaged{Indexer: item.Name, Why: web.Excerpt(state.WithRemedy(item).Error())})
 	}
@@ -64,14 +53,22 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 			item.Since, item.Reset = r.Work.Grant.At.Truncate(time.Second), r.Work.Grant.Reset
 			o.Queue.Running = append(o.Queue.Running, item)
 		}
-		if used := r.UsedToday(o.Reading.Start); used > 0 {
-			o.Spenders = append(o.Spenders, Spender{r.Name(), used})
+		if r.Spelling == "" || !r.Idle() {
+			o.Indexers = append(o.Indexers, r.Name())
 		}
 	}
 	slices.SortStableFunc(o.Queue.Waiting, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
 	slices.SortStableFunc(o.Queue.Running, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
-	slices.SortStableFunc(o.Spenders, func(a, b Spender) int { return cmp.Compare(b.Used, a.Used) })
 	return o, nil
+}
+
+// DispatcherHealth is the part of an overview's facts that one read of the store gives.
+func (q *Queue) DispatcherHealth(ctx context.Context) (health.Dispatcher, error) {
+	svc, err := q.db.Service(ctx)
+	if err != nil {
+		return health.Dispatcher{}, err
+	}
+	return q.dispatcher.Health(svc, q.dispatcher.Now()), nil
 }
 
 // item describes a group of the record's triggers by the first of them in line. It reports false for an empty group.

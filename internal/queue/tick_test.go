@@ -46,7 +46,7 @@ func TestARunThatTheQuotaStoppedRunsAgainAfterTheConfirmedRefill(t *testing.T) {
 		if _, ok := r.sim.Searchable(change); !ok {
 			t.Error("the change was never indexed")
 		}
-		ranOut, cleared := r.countReports(func(r dispatch.TickReport) bool { return r.RanOut }), r.countReports(func(r dispatch.TickReport) bool { return r.Cleared })
+		ranOut, cleared := r.countReports(func(r dispatch.TickReport) bool { return r.News.RanOut }), r.countReports(func(r dispatch.TickReport) bool { return r.News.BacklogCleared })
 		if ranOut != 1 || cleared != 1 {
 			t.Errorf("told %d times that the budget ran out, and %d that the backlog cleared", ranOut, cleared)
 		}
@@ -79,7 +79,9 @@ func TestPassingFailuresBackOffThenFailAndOneCallRetriesThem(t *testing.T) {
 	r.expect(flaky, api.Succeeded, "")
 	r.expect(broken, api.Failed, "Storage quota")
 	r.expectRuns("broken", 4, 0)
-	if n := r.countReports(func(r dispatch.TickReport) bool { return len(r.Failures) == 1 && r.Failures[0].ID == broken }); n != 1 {
+	if n := r.countReports(func(r dispatch.TickReport) bool {
+		return len(r.News.Failures) == 1 && slices.Equal(r.News.Failures[0].Indexers, []string{"broken"})
+	}); n != 1 {
 		t.Errorf("the failure was reported %d times", n)
 	}
 	for _, want := range []int{1, 0} {

@@ -90,6 +90,7 @@ func TestCheckHonoursEachField(t *testing.T) {
 		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}}, budget.OK},
 		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}, Reset: true}, budget.Low}, // passes of unknown cost
 		{api.CheckRequest{MinRemaining: "1h", Indexers: []string{"tenant-*"}, EstimateSeconds: 1900}, budget.Low},
+		{api.CheckRequest{MinRemaining: "1h", ExtraRuns: 3, EstimateSeconds: 1900}, budget.Low},
 		{api.CheckRequest{MinRemaining: "0", DailyCapSeconds: 3600}, budget.Low},
 	} {
 		decision, err := r.client().Check(t.Context(), c.request)
@@ -106,10 +107,10 @@ func TestTriggersAsPeopleSendThem(t *testing.T) {
 	for _, c := range [][3]string{
 		{"/triggers", `{"indexers": ["docs", "tenant-1"], "priority": "urgent", "reset": true, "estimateSeconds": 90}`, "application/json"},
 		{"//triggers/", `{"Indexers": "DOCS, tenant-1", "PRIORITY": " Urgent", "reset": "True", "estimate_seconds": "90"}`, "text/plain"},
-		{"/Triggers", "\r\n" + `{"indexers": ["docs\ntenant-1", "docs"], "priority": "urgent", "reset": true, "estimate-seconds": 9e1, "awaited": null}`, "application/x-www-form-urlencoded"},
+		{"/Triggers", "\ufeff\r\n" + `{"indexers": ["docs\ntenant-1", "docs"], "priority": "urgent", "reset": true, "estimate-seconds": 9e1, "awaited": null}`, "application/x-www-form-urlencoded"},
 	} {
 		r := newRig(t)
-		r.call("POST /queue/pause/", " {} ").want(200)
+		r.call("POST /queue/pause/", "\ufeff {} ").want(200)
 		if got := r.call("POST "+c[0], c[1], "Content-Type: "+c[2]).want(202).indexers(); got != "docs tenant-1" {
 			t.Errorf("%s triggered %q", c[1], got)
 		}
@@ -140,6 +141,7 @@ func TestBadInputNamesTheFieldAndDoesNothing(t *testing.T) {
 		{"/triggers/find", `{"ids": []}`, "ids", "from 1 to 5000"},
 		{"/triggers/withdraw", `{"ids": "` + strings.Repeat("a,", 5001) + `"}`, "ids", "from 1 to 5000"},
 		{"/check", `{"minRemaining": 10}`, "minRemaining", "no unit"},
+		{"/check", `{"extraRuns": 1.5}`, "extraRuns", "number of runs"},
 		{"/queue/pause", `{"indexers": ["docs"]}`, "indexers", "whole queue"},
 		{"/queue/cancel", `{}`, "indexers", `["*"]`},
 		{"/webhooks/indexers/tenant-*", ``, "name", "not one indexer's name"},

@@ -8,10 +8,14 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"indexgate/internal/budget"
 	"indexgate/internal/names"
@@ -27,7 +31,7 @@ const (
 	maxOpenBody = 64 << 10
 )
 
-// readBody returns the first keep bytes of a body that is at most limit bytes long.
+// readBody returns the first keep bytes of a body that is at most limit bytes long, without a byte-order mark.
 func readBody(r *http.Request, keep, limit int64) ([]byte, error) {
 	tooLarge := refuse(http.StatusRequestEntityTooLarge, "", "the body is over this route's limit of %d bytes", limit)
 	if r.ContentLength > limit {
@@ -47,7 +51,15 @@ func readBody(r *http.Request, keep, limit int64) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("read the request's body: %w", err)
 	}
-	return kept, nil
+	kept, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), kept)
+	return kept, err
+}
+
+// readForm reads what an HTML form has posted. A field that cannot be read is left out.
+func readForm(r *http.Request, limit int64) (url.Values, error) {
+	body, err := readBody(r, limit, limit)
+	form, _ := url.ParseQuery(string(body))
+	return form, err
 }
 
 // fields maps the names that a JSON object may have to what reads their values.
@@ -73,7 +85,7 @@ func (f fields) decode(body []byte) error {
 		return refuse(http.StatusBadRequest, "", "the body is not JSON: %v, at byte %d", syntax, syntax.Offset)
 	}
 	if err != nil || object == nil {
-		return refuse(http.StatusBadRequest, "", "the body must be a JSON object: %s", f.offer())
+		return refuse(http.StatusBadRequest, "", "the body must be a JSON object: %s", f.describe())
 	}
 
 	known := slices.Collect(maps.Keys(f))
@@ -81,7 +93,7 @@ func (f fields) decode(body []byte) error {
 	for _, given := range slices.Sorted(maps.Keys(object)) {
 		i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, joinWords.Replace(given)) })
 		if i < 0 {
-			return badField(fmt.Sprintf("%.60s", given), fmt.Errorf("there is no such field: %s", f.offer()))
+			return badField(fmt.Sprintf("%.60s", given), fmt.Errorf("there is no such field: %s", f.describe()))
 		}
 		name := known[i]
 		if seen[name] {
@@ -100,7 +112,7 @@ func (f fields) decode(body []byte) error {
 // joinWords lets estimate_seconds and estimate-seconds stand for estimateSeconds.
 var joinWords = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func (f fields) offer() string {
+func (f fields) describe() string {
 	if len(f) == 0 {
 		return "this route takes no fields, and acts on the whole queue"
 	}
@@ -132,6 +144,23 @@ func boolean(into *bool) func(json.RawMessage) error {
 
 func priority(into *budget.Priority) func(json.RawMessage) error {
 	return scalar(func(text string) error { return into.UnmarshalText([]byte(text)) })
+}
+
+// optionalPriority leaves nil where none is named, so that a rule can give one.
+func optionalPriority(into **budget.Priority) func(json.RawMessage) error {
+	return scalar(func(text string) error {
+		*into = new(budget.Priority)
+		return (*into).UnmarshalText([]byte(text))
+	})
+}
+
+func runCount(into *int) func(json.RawMessage) error {
+	return scalar(func(text string) (err error) {
+		if *into, err = strconv.Atoi(text); err != nil || *into < 0 || *into > names.MaxPatterns {
+			return fmt.Errorf("%.40q is not a number of runs, from 0 to %d", text, names.MaxPatterns)
+		}
+		return nil
+	})
 }
 
 func amount(into *budget.Amount) func(json.RawMessage) error {

@@ -56,7 +56,7 @@ func busyDay(t *testing.T) *rig {
 }
 
 // lockedOut has the quota spent, and n indexers waiting.
-func lockedOut(t *testing.T, n int) *rig {
+func lockedOut(t testing.TB, n int) *rig {
 	t.Helper()
 	r := newRig(t)
 	for i := range n {
@@ -75,10 +75,10 @@ func TestTheDashboardShowsTheDay(t *testing.T) {
 	r := busyDay(t)
 	before := r.sim.Requests().Total()
 	r.call("GET /", "").want(200,
-		"At this pace the budget runs out at", "went to contracts-ocr", "2 indexers share this error", "runs out at",
-		`<span class="name">contracts-ocr</span>`, `<span class="tag">urgent</span>`, `<span class="tag">reset</span>`,
+		"2 indexers have failed with this error", "1 indexer is waiting for the budget",
+		`href="./?indexer=contracts-ocr"`, `<span class="tag">urgent</span>`, `<span class="tag">reset</span>`,
 		"connection string are invalid", "uploads/tenant-wingtip/",
-	).lacks("Sign out", "NaN", "ZgotmplZ", "<script", "http://", "https://")
+	).lacks("Sign out", "NaN", "ZgotmplZ", "src=", `href="http`)
 	if requests := r.sim.Requests().Total() - before; requests != 0 {
 		t.Errorf("opening it made %d requests to the service", requests)
 	}
@@ -90,7 +90,8 @@ func TestALargeFleetIsCutDownAndCanBeSearched(t *testing.T) {
 	if size := page.lacks("shop-2999").Body.Len(); size > 30_000 {
 		t.Errorf("the page has %d bytes", size)
 	}
-	r.call("GET /?find=+SHOP-299*", "").want(200, "shop-2999", "<b>10</b>").lacks("shop-0000")
+	r.call("GET /?find=+SHOP-299*", "").want(200, "shop-2999", "<b>10</b>").lacks("shop-0000", "indexer=docs")
+	r.call("GET /?find=shop-?99[89],+2718", "").want(200, "7 indexers:", "shop-0998", "shop-2718").lacks("shop-0997")
 	if size := r.call("GET /?all", "").want(200, "shop-0000", "shop-2999").Body.Len(); size > 3<<20 {
 		t.Errorf("the whole list has %d bytes, and a Function URL carries 6 MB of JSON", size)
 	}
@@ -109,7 +110,7 @@ func TestTheDashboardInEachState(t *testing.T) {
 		"The daily cap of 2 h is spent": {cap: "2h", act: func(r *rig) { r.sim.Spend(3 * time.Hour); r.tick(1) }},
 		"The queue is paused":           {act: func(r *rig) { r.call("POST /queue/pause", "") }},
 		"No tick has run for 3 h":       {act: func(r *rig) { r.tick(1); r.clock.Advance(3 * time.Hour) }},
-		"could not read the service": {act: func(r *rig) {
+		"has been unreachable since": {act: func(r *rig) {
 			r.sim.Inject(searchsim.Fault{Status: http.StatusForbidden})
 			r.tick(1)
 		}},
@@ -143,7 +144,7 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 	r := withMarkup(t)
 	page := r.call("GET /", "").want(200).lacks("<img")
 	if n := strings.Count(page.Body.String(), "&lt;img src=x"); n != 4 {
-		t.Errorf("the markup shows %d times; want it in the verdict, the notice, the failure and the folder", n)
+		t.Errorf("the markup shows %d times; want it in two findings, the failure and the folder", n)
 	}
 	r.call("GET /?find=%22%3E%3Cimg", "").want(200, "&#34;&gt;&lt;img").lacks("<img")
 	if policy := page.Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none';") {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -107,8 +108,23 @@ func provoke(r *rig, operation string, status int) response {
 	switch status {
 	case http.StatusBadRequest:
 		body, headers = "{", []string{"Idempotency-Key: " + strings.Repeat("k", 256)}
+		if strings.HasPrefix(operation, "GET ") {
+			indexer = "tenant-*"
+		}
 	case http.StatusUnauthorized:
 		credential = "wrong"
+	case http.StatusForbidden:
+		credential = readToken
+		if operation == "POST /" || operation == "POST /sign-out" {
+			headers = append(headers, "Sec-Fetch-Site: cross-site")
+		}
+	case http.StatusTooManyRequests:
+		indexer = "tenant-1"
+		if operation == "POST /triggers" {
+			indexer = "tenant-*"
+		}
+		r.clock.Advance(time.Minute)
+		r.sim.Inject(searchsim.Fault{Status: http.StatusTooManyRequests, RetryAfter: "90", Times: searchsim.Forever})
 	case http.StatusNotFound:
 		indexer, id = "absent", "absent"
 	case http.StatusConflict:
@@ -122,13 +138,22 @@ func provoke(r *rig, operation string, status int) response {
 			r.trigger("docs")
 		}
 	case http.StatusServiceUnavailable:
+		headers = append(headers, r.signIn(token))
 		r.store.down.Store(true)
 		r.sim.Inject(searchsim.Fault{Status: http.StatusBadGateway, Times: searchsim.Forever})
 	}
 
 	line := strings.NewReplacer("{id}", id, "{name}", indexer).Replace(operation)
 	switch {
+	case line == "GET /readyz" && status == http.StatusOK:
+		r.tick(1)
+	case line == "GET /":
+		line += "?indexer=" + indexer
 	case body != "":
+	case line == "PUT /rules":
+		body = "rules: []"
+	case line == "POST /controls":
+		body = "action=cancel&indexers=" + indexer
 	case strings.HasPrefix(line, "POST /webhooks/") && status == http.StatusOK:
 		body = handshake
 	case line == "POST /webhooks/blobs":

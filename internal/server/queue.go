@@ -16,6 +16,7 @@ func (s *Server) check(r *http.Request) (reply, error) {
 		"priority":        priority(&request.Priority),
 		"reset":           boolean(&request.Reset),
 		"estimateSeconds": seconds(&request.Estimate),
+		"extraRuns":       runCount(&request.ExtraRuns),
 		"minRemaining":    amount(&request.Reserve),
 		"dailyCapSeconds": seconds(&request.Cap),
 	}.read(r)

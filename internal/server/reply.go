@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/budget"
 	"indexgate/internal/names"
+	"indexgate/internal/search"
 	"indexgate/internal/trigger"
 	"indexgate/internal/web"
 )
@@ -37,7 +39,7 @@ func (r reply) write(w http.ResponseWriter) {
 // writeAndDrain replies at once, and gives the rest of the request's body a moment to arrive. Many
 // clients read nothing until they have sent it all, and would otherwise see only a broken connection.
 func (r reply) writeAndDrain(w http.ResponseWriter, body io.Reader) {
-	const moment = 2 * time.Second
+	const drainLimit = 2 * time.Second
 	connection := http.NewResponseController(w)
 	if connection.EnableFullDuplex() != nil { // there is no connection, as in Lambda
 		r.write(w)
@@ -46,7 +48,7 @@ func (r reply) writeAndDrain(w http.ResponseWriter, body io.Reader) {
 	r.header.Set("Connection", "close")
 	r.header.Set("Content-Length", strconv.Itoa(len(r.body)))
 	r.write(w)
-	if connection.Flush() == nil && connection.SetReadDeadline(time.Now().Add(moment)) == nil {
+	if connection.Flush() == nil && connection.SetReadDeadline(time.Now().Add(drainLimit)) == nil {
 		_, _ = io.Copy(io.Discard, body)
 	}
 }
@@ -57,7 +59,10 @@ func jsonReply[Body any](status int, body Body, err error) (reply, error) {
 		return reply{}, err
 	}
 	encoded, err := json.Marshal(body)
-	return reply{status, http.Header{"Content-Type": {"application/json"}}, append(encoded, '\n')}, err
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{status, http.Header{"Content-Type": {"application/json"}}, append(encoded, '\n')}, nil
 }
 
 func triggersReply(status int, triggers []api.Trigger, err error) (reply, error) {
@@ -82,15 +87,28 @@ func badField(field string, err error) *api.Problem {
 	return refuse(http.StatusBadRequest, field, "%s: %v", field, err)
 }
 
-// refusal is the reply to any error.
-func refusal(err error) reply {
+// problemReply is the reply to any error.
+func problemReply(err error) reply {
 	problem := problemOf(err)
 	answer, _ := jsonReply(problem.Status, problem, nil) // Strings and a number always encode.
 	answer.header.Set("Content-Type", api.ProblemType)
+	if wait := search.RetryAfter(err); wait > 0 {
+		answer.header.Set("Retry-After", strconv.FormatInt(max(1, budget.Seconds(wait)), 10))
+	}
 	return answer
 }
 
-// problemOf gives 503 for whatever is not the caller's fault, since that is the status that senders repeat.
+// withoutCause makes any failure of ours a 503 that says nothing of the store or the search service,
+// for a caller who may not know of them. The log still has the cause.
+func withoutCause(err error) error {
+	if err == nil || !web.Retryable(problemOf(err).Status) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", refuse(http.StatusServiceUnavailable, "", "the request could not be served: send it again. The function's log has the cause"), err)
+}
+
+// problemOf passes on the search service's throttling. It gives 503 for whatever else is not the
+// caller's fault, since that is the status that senders repeat.
 func problemOf(err error) *api.Problem {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return problem
@@ -105,6 +123,8 @@ func problemOf(err error) *api.Problem {
 		status = http.StatusGone
 	case errors.Is(err, trigger.ErrEnded), errors.Is(err, trigger.ErrTooManyCancelled):
 		status = http.StatusConflict
+	case search.StatusOf(err) == http.StatusTooManyRequests:
+		status = http.StatusTooManyRequests
 	}
 	return refuse(status, field, "%s", web.Excerpt(err.Error()))
 }

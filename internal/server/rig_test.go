@@ -26,6 +26,7 @@ import (
 const (
 	token        = "the-token-that-opens-everything"
 	nextToken    = "the-token-that-comes-next"
+	readToken    = "the-token-that-only-reads"
 	webhookToken = "the+webhook/token=="
 	apiKey       = "the-search-key"
 	origin       = "http://127.0.0.1"
@@ -71,7 +72,8 @@ func (r *rig) restart(overrides map[string]string) {
 	r.Helper()
 	env := map[string]string{
 		"AZURE_SEARCH_ENDPOINT": searchsim.Endpoint, "AZURE_SEARCH_API_KEY": apiKey,
-		"INDEXGATE_TOKEN": token + ", " + nextToken, "INDEXGATE_WEBHOOK_TOKEN": webhookToken, "INDEXGATE_SETTLE": "0",
+		"INDEXGATE_TOKEN": token + ", " + nextToken, "INDEXGATE_WEBHOOK_TOKEN": webhookToken, "INDEXGATE_READ_TOKEN": readToken,
+		"INDEXGATE_SETTLE": "0",
 	}
 	maps.Copy(env, overrides)
 	settings, err := function.ReadSettings(func(name string) string { return env[name] })
@@ -92,7 +94,7 @@ func (r *rig) must(err error) {
 
 func (r *rig) keepsSecrets(where, text string) {
 	r.Helper()
-	for _, secret := range []string{token, nextToken, webhookToken, apiKey} {
+	for _, secret := range []string{token, nextToken, readToken, webhookToken, apiKey} {
 		if strings.Contains(text, secret) {
 			r.Errorf("%s holds the secret %q", where, secret)
 		}
@@ -220,6 +222,7 @@ var errStoreDown = errors.New("the table arn:queue is on fire")
 type watchedStore struct {
 	store.Store
 	down atomic.Bool
+	full atomic.Bool // it can be read and not written
 	uses atomic.Int64
 }
 
@@ -239,6 +242,9 @@ func (s *watchedStore) Get(ctx context.Context, key string) (item store.Item, er
 }
 
 func (s *watchedStore) Put(ctx context.Context, item store.Item) (version string, err error) {
+	if s.full.Load() {
+		return "", errStoreDown
+	}
 	err = s.unless(func() (err error) {
 		version, err = s.Store.Put(ctx, item)
 		return err
@@ -248,4 +254,13 @@ func (s *watchedStore) Put(ctx context.Context, item store.Item) (version string
 
 func (s *watchedStore) List(ctx context.Context, prefix string, visit func(store.Item) error) error {
 	return s.unless(func() error { return s.Store.List(ctx, prefix, visit) })
+}
+
+// damage overwrites a stored item with bytes that cannot be read.
+func (r *rig) damage(key string) {
+	r.Helper()
+	item, err := r.store.Get(r.Context(), key)
+	r.must(err)
+	_, err = r.store.Put(r.Context(), store.Item{Key: key, Version: item.Version, Data: []byte(`{"format": 2, "trunc`)})
+	r.must(err)
 }

@@ -1,157 +1,173 @@
-// Package server is the function's HTTP side: its routes, its tokens and its dashboard.
-// docs/openapi.yaml describes it, and the tests hold the two together.
+// Package server is the function's HTTP side: its routes, its tokens and signing in to the dashboard.
+// docs/openapi.yaml describes it, and the tests check that the two agree.
 package server
 
 import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"indexgate/internal/clock"
 	"indexgate/internal/queue"
+	"indexgate/internal/store"
 	"indexgate/internal/web"
 )
 
 // requestLimit is less than the 30 seconds that Event Grid and api.Client wait for a reply.
 const requestLimit = 25 * time.Second
 
-// Options describes a Server. Only WebhookTokens may be left out.
+// Options describes a Server. Only ReadTokens and WebhookTokens may be left out.
 type Options struct {
 	Queue *queue.Queue
-	// Tokens open everything; WebhookTokens, only the webhook routes.
-	Tokens, WebhookTokens Tokens
-	// Service is the search service's host, for the dashboard.
-	Service string
-	Clock   clock.Clock
-	Log     *slog.Logger
+	// Backend keeps the dashboard's sign-outs, and gives the time.
+	store.Backend
+	// Tokens open everything. ReadTokens open only the GET routes, and WebhookTokens only the webhooks.
+	Tokens, ReadTokens, WebhookTokens Tokens
+	// Endpoint is the search service, which the dashboard names.
+	Endpoint *url.URL
+	Log      *slog.Logger
 }
 
 // Server is the function's http.Handler.
-type Server struct{ options Options }
-
-// New returns a server.
-func New(options Options) *Server { return &Server{options} }
+type Server struct {
+	options   Options
+	mux       *http.ServeMux
+	signOuts  *store.Collection[signOuts, *signOuts]
+	readiness readiness
+}
 
 // route is one operation. Its path may end in one {parameter}.
 type route struct {
 	method, path string
-	// open means that the route needs no token, or looks at the token itself.
-	open   bool
+	// needs is the least access that a bearer token must give. With none, the handler decides.
+	needs  access
 	handle func(*Server, *http.Request) (reply, error)
 }
 
-// routes is matched in order, so a fixed path comes before a parameter that would swallow it.
 var routes = []route{
-	{http.MethodPost, "/triggers", false, (*Server).submit},
-	{http.MethodPost, "/triggers/find", false, (*Server).find},
-	{http.MethodPost, "/triggers/withdraw", false, (*Server).withdraw},
-	{http.MethodGet, "/triggers/{id}", false, (*Server).trigger},
-	{http.MethodDelete, "/triggers/{id}", false, (*Server).cancel},
-	{http.MethodPost, "/check", false, (*Server).check},
-	{http.MethodGet, "/budget", false, (*Server).budget},
-	{http.MethodGet, "/queue", false, (*Server).queue},
-	{http.MethodPost, "/queue/pause", false, (*Server).pause},
-	{http.MethodPost, "/queue/resume", false, (*Server).resume},
-	{http.MethodPost, "/queue/retry", false, (*Server).retry},
-	{http.MethodPost, "/queue/cancel", false, (*Server).cancelAll},
-	{http.MethodPost, "/webhooks/indexers/{name}", true, (*Server).indexerWebhook},
-	{http.MethodOptions, "/webhooks/indexers/{name}", true, (*Server).cloudEventsHandshake},
-	{http.MethodPost, "/webhooks/blobs", true, (*Server).blobWebhook},
-	{http.MethodOptions, "/webhooks/blobs", true, (*Server).cloudEventsHandshake},
-	{http.MethodGet, "/", true, (*Server).dashboard},
-	{http.MethodPost, "/", true, (*Server).signIn},
-	{http.MethodPost, "/sign-out", true, (*Server).signOut},
-	{http.MethodGet, "/healthz", true, (*Server).health},
+	{http.MethodPost, "/triggers", full, (*Server).submit},
+	{http.MethodPost, "/triggers/find", full, (*Server).find},
+	{http.MethodPost, "/triggers/withdraw", full, (*Server).withdraw},
+	{http.MethodGet, "/triggers/{id}", readOnly, (*Server).trigger},
+	{http.MethodDelete, "/triggers/{id}", full, (*Server).cancel},
+	{http.MethodPost, "/check", full, (*Server).check},
+	{http.MethodGet, "/budget", readOnly, (*Server).budget},
+	{http.MethodGet, "/queue", readOnly, (*Server).queue},
+	{http.MethodPost, "/queue/pause", full, (*Server).pause},
+	{http.MethodPost, "/queue/resume", full, (*Server).resume},
+	{http.MethodPost, "/queue/retry", full, (*Server).retry},
+	{http.MethodPost, "/queue/cancel", full, (*Server).cancelAll},
+	{http.MethodGet, "/indexers/{name}", readOnly, (*Server).indexer},
+	{http.MethodGet, "/rules", readOnly, (*Server).rules},
+	{http.MethodPut, "/rules", full, (*Server).applyRules},
+	{http.MethodPost, "/webhooks/indexers/{name}", none, (*Server).indexerWebhook},
+	{http.MethodOptions, "/webhooks/indexers/{name}", none, (*Server).cloudEventsHandshake},
+	{http.MethodPost, "/webhooks/blobs", none, (*Server).blobWebhook},
+	{http.MethodOptions, "/webhooks/blobs", none, (*Server).cloudEventsHandshake},
+	{http.MethodGet, "/", none, (*Server).dashboard},
+	{http.MethodPost, "/", none, fromOwnPage((*Server).signIn)},
+	{http.MethodPost, "/sign-out", none, fromOwnPage((*Server).signOut)},
+	{http.MethodPost, "/controls", none, fromOwnPage((*Server).control)},
+	{http.MethodGet, "/metrics", readOnly, (*Server).metrics},
+	{http.MethodGet, "/healthz", none, (*Server).alive},
+	{http.MethodGet, "/readyz", none, (*Server).ready},
 }
 
-// ServeHTTP implements http.Handler.
+var errNoRoute = refuse(http.StatusNotFound, "", "there is no such route; triggers go to POST /triggers, /webhooks/indexers/NAME or /webhooks/blobs")
+
+// New returns a server. It does no I/O.
+func New(options Options) *Server {
+	s := &Server{options: options, mux: http.NewServeMux(), signOuts: store.NewCollection[signOuts](options.Backend, "sign-outs")}
+	byPattern := map[string][]route{}
+	for _, rt := range routes {
+		pattern := rt.path
+		if pattern == "/" {
+			pattern = "/{$}"
+		}
+		byPattern[pattern] = append(byPattern[pattern], rt)
+	}
+	// The patterns have no methods, since the mux would refuse a wrong one in plain text.
+	for pattern, methods := range byPattern {
+		s.mux.Handle(pattern, s.handler(methods[0].path, func(r *http.Request) (reply, error) { return s.callMethod(methods, r) }))
+	}
+	s.mux.Handle("/", s.handler("", func(*http.Request) (reply, error) { return reply{}, errNoRoute }))
+	return s
+}
+
+// ServeHTTP implements http.Handler. It gives the mux a clean path in lower case. The mux would
+// otherwise redirect //triggers, which is what a Function URL with a path appended looks like, and
+// senders do not repeat a POST after a redirect.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	began := s.options.Clock.Now()
 	ctx, cancel := context.WithTimeout(r.Context(), requestLimit)
 	defer cancel()
-	r = r.WithContext(ctx)
-
-	answer, err := s.serve(r)
-	if err != nil {
-		answer = refusal(err)
-	}
-	if answer.status == http.StatusRequestEntityTooLarge {
-		answer.writeAndDrain(w, r.Body)
-	} else {
-		answer.write(w)
-	}
-	s.log(r, answer.status, err, s.options.Clock.Now().Sub(began))
+	r = r.Clone(ctx)
+	clean := path.Clean("/" + r.URL.Path)
+	r.URL.Path, r.URL.RawPath = strings.ToLower(clean), ""
+	r.SetPathValue(lastSegment, strings.TrimSpace(path.Base(clean)))
+	s.mux.ServeHTTP(w, r)
 }
 
-// serve finds the route, and sets r.Pattern and the path's parameter. http.ServeMux will not do: it
-// redirects //triggers, which is what a Function URL with a path appended looks like, and senders do
-// not repeat a POST after a redirect.
-func (s *Server) serve(r *http.Request) (reply, error) {
-	asked := path.Clean("/" + r.URL.Path)
-	first := slices.IndexFunc(routes, func(rt route) bool { return rt.match(asked, r) })
-	if first < 0 {
-		return reply{}, refuse(http.StatusNotFound, "", "there is no such route; triggers go to POST /triggers, /webhooks/indexers/NAME or /webhooks/blobs")
-	}
-	r.Pattern = routes[first].path
+const lastSegment = "lastSegment"
 
+// parameter returns the route's {parameter}, in the case in which it was sent.
+func parameter(r *http.Request) string { return r.PathValue(lastSegment) }
+
+// callMethod serves a request with one of the routes of its path.
+func (s *Server) callMethod(methods []route, r *http.Request) (reply, error) {
 	var allowed []string
-	for _, rt := range routes[first:] {
-		switch {
-		case rt.path != r.Pattern:
-		case rt.method != r.Method && (rt.method != http.MethodGet || r.Method != http.MethodHead):
-			allowed = append(allowed, rt.method)
-		case !rt.open && !s.options.Tokens.has(bearer(r)):
-			return reply{}, errUnauthorized
-		default:
+	for _, rt := range methods {
+		if rt.method == r.Method || rt.method == http.MethodGet && r.Method == http.MethodHead {
+			if err := s.accessOf(bearer(r)).require(rt.needs); err != nil {
+				return reply{}, err
+			}
 			return rt.handle(s, r)
 		}
+		allowed = append(allowed, rt.method)
 	}
-	answer := refusal(refuse(http.StatusMethodNotAllowed, "", "%s takes %s", r.Pattern, strings.Join(allowed, " or ")))
+	answer := problemReply(refuse(http.StatusMethodNotAllowed, "", "%s takes %s", methods[0].path, strings.Join(allowed, " or ")))
 	answer.header.Set("Allow", strings.Join(allowed, ", "))
 	return answer, nil
 }
 
-// match compares paths in any case, and gives r the parameter's value as it came.
-func (rt route) match(asked string, r *http.Request) bool {
-	fixed, parameter, found := strings.Cut(strings.TrimSuffix(rt.path, "}"), "{")
-	if !found {
-		return strings.EqualFold(asked, fixed)
+// handler writes and logs the result of handle. An error that comes with no reply is sent as a problem.
+func (s *Server) handler(routePath string, handle func(*http.Request) (reply, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		began := s.options.Clock.Now()
+		answer, err := handle(r)
+		if answer.status == 0 {
+			answer = problemReply(err)
+		}
+		if answer.status == http.StatusRequestEntityTooLarge {
+			answer.writeAndDrain(w, r.Body)
+		} else {
+			answer.write(w)
+		}
+		s.log(r, routePath, answer.status, err, s.options.Clock.Now().Sub(began))
 	}
-	if len(asked) <= len(fixed) || !strings.EqualFold(asked[:len(fixed)], fixed) {
-		return false
-	}
-	r.SetPathValue(parameter, strings.TrimSpace(asked[len(fixed):]))
-	return true
 }
 
 // log names the route and never the URL, which may hold a token.
-func (s *Server) log(r *http.Request, status int, err error, took time.Duration) {
+func (s *Server) log(r *http.Request, routePath string, status int, err error, took time.Duration) {
 	level := slog.LevelInfo
 	switch {
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError && err != nil:
 		level = slog.LevelError
 	case status >= http.StatusBadRequest:
 		level = slog.LevelWarn
-	case r.Method == http.MethodGet || r.Pattern == "/triggers/find":
+	case r.Method == http.MethodGet || routePath == "/triggers/find":
 		level = slog.LevelDebug
 	}
 	attrs := []slog.Attr{
-		slog.String("method", r.Method), slog.String("route", r.Pattern),
+		slog.String("method", r.Method), slog.String("route", routePath),
 		slog.Int("status", status), slog.Int64("ms", took.Milliseconds()),
 	}
 	if err != nil {
-		secrets := slices.Concat(s.options.Tokens.plain, s.options.WebhookTokens.plain)
+		secrets := slices.Concat(s.options.Tokens.plain, s.options.ReadTokens.plain, s.options.WebhookTokens.plain)
 		attrs = append(attrs, slog.String("error", web.Excerpt(err.Error(), secrets...)))
 	}
 	s.options.Log.LogAttrs(r.Context(), level, "request", attrs...)
-}
-
-func (*Server) health(*http.Request) (reply, error) {
-	return jsonReply(http.StatusOK, struct {
-		Status string `json:"status"`
-	}{"ok"}, nil)
 }

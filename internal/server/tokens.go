@@ -17,8 +17,41 @@ import (
 // strongToken is the length below which a token may be guessed.
 const strongToken = 16
 
-var errUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
-	"the token is missing or wrong: send Authorization: Bearer TOKEN (the webhook token opens only the webhook routes)")
+var (
+	errUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
+		"the token is missing or wrong: send Authorization: Bearer TOKEN (the webhook token opens only the webhook routes)")
+	errReadOnly = refuse(http.StatusForbidden, "Authorization", "the read token opens only the GET routes: this needs INDEXGATE_TOKEN")
+)
+
+// access is what a token opens. Each level includes those before it.
+type access int
+
+const (
+	none access = iota
+	readOnly
+	full
+)
+
+func (s *Server) accessOf(token string) access {
+	switch {
+	case s.options.Tokens.has(token):
+		return full
+	case s.options.ReadTokens.has(token):
+		return readOnly
+	}
+	return none
+}
+
+// require returns the refusal for a caller who has less access than is needed.
+func (a access) require(needed access) error {
+	switch {
+	case a >= needed:
+		return nil
+	case a == none:
+		return errUnauthorized
+	}
+	return errReadOnly
+}
 
 // Tokens are the secrets that open the same routes. They never print themselves, and the zero value opens nothing.
 type Tokens struct{ plain []string }

@@ -30,7 +30,7 @@ func TestNoWorkIsDoneWithoutTheRightToken(t *testing.T) {
 			r.send(line, body, bearer(webhookToken)).want(401)
 			r.send(line+"?token="+url.QueryEscape(webhookToken), body).want(401)
 		}
-		if line != "GET /" {
+		if line != "GET /" && line != "POST /controls" {
 			r.send(line, body, cookie).want(401)
 		}
 	}
@@ -65,6 +65,66 @@ func TestATokenInTheWrongPlaceIsNotLogged(t *testing.T) {
 	if !strings.Contains(r.log.String(), `"route":"/triggers/{id}","status":404`) {
 		t.Errorf("the request is missing from the log: %s", &r.log)
 	}
+}
+
+func TestTheReadTokenOpensTheGetRoutesAndNothingElse(t *testing.T) {
+	r := newRig(t)
+	id := r.trigger("docs").ID
+	for name, operation := range operations() {
+		line := strings.NewReplacer("{id}", id, "{name}", "docs").Replace(name)
+		before := r.store.uses.Load()
+		switch got := r.send(line, `{"indexers": ["docs"]}`, bearer(readToken)).Code; {
+		case operation.Security != nil && len(*operation.Security) == 0:
+		case strings.HasPrefix(line, "GET "):
+			if got != 200 {
+				t.Errorf("%s gave %d", line, got)
+			}
+		case got != 401 && got != 403 || r.store.uses.Load() != before:
+			t.Errorf("%s gave %d, or used the store", line, got)
+		}
+	}
+	cookie := r.signIn(readToken)
+	r.send("GET /", "", cookie).want(200, "Sign out").lacks(`action="controls`)
+	r.send("GET /?indexer=docs", "", cookie).want(200).lacks(`action="controls`)
+	r.send("POST /controls", "action=pause", cookie).want(403, "INDEXGATE_TOKEN")
+}
+
+func TestControlsWorkOnlyFromTheDashboardsOwnPages(t *testing.T) {
+	r := newRig(t)
+	cookie := r.signIn(token)
+	for _, header := range []string{"Sec-Fetch-Site: cross-site", "Sec-Fetch-Site: same-site", "Origin: https://other.example", "Origin: null"} {
+		r.send("POST /controls", "action=pause", cookie, header).want(403)
+		r.send("POST /sign-out", "", cookie, header).want(403)
+	}
+	r.send("GET /controls?action=pause", "", cookie).want(405)
+	r.send("POST /controls", "action=cancel", cookie).want(400, "at least one")
+	if r.queue().Paused {
+		t.Fatal("a refused request paused the queue")
+	}
+	back := r.send("POST /controls?find=a%26b&next=//other.example", "action=pause", cookie, "Origin: "+origin).want(303).Header().Get("Location")
+	if !r.queue().Paused || back != "./?count=0&done=pause&find=a%26b" {
+		t.Errorf("the queue is not paused, or the reader is sent to %s", back)
+	}
+}
+
+func TestSigningOutEndsEveryCopyOfThatCookieOnEveryReplica(t *testing.T) {
+	r := newRig(t)
+	cookie, colleague := r.signIn(token), r.signIn(token)
+	r.store.full.Store(true)
+	if r.send("POST /sign-out", "", cookie).want(503, "still signed in").Header().Get("Set-Cookie") != "" {
+		t.Error("the cookie was removed although its copies still work")
+	}
+	r.store.full.Store(false)
+	r.send("POST /sign-out", "", cookie).want(303)
+	r.restart(nil)
+	r.send("GET /", "", cookie).want(401)
+	r.send("POST /controls", "action=pause", cookie).want(401)
+	r.send("GET /", "", colleague).want(200)
+
+	r.damage("sign-outs")
+	r.send("GET /", "", cookie).want(401)
+	r.clock.Advance(time.Second)
+	r.send("GET /", "", r.signIn(token)).want(200)
 }
 
 // signIn returns the Cookie header that a browser would send afterwards.

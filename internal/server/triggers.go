@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
-	"indexgate/internal/budget"
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
 )
@@ -21,14 +20,11 @@ var errNoIndexers = badField("indexers", errors.New(`name at least one indexer o
 func ParseTriggers(body []byte) (queue.Request, error) {
 	var request queue.Request
 	err := fields{
-		"indexers": patterns(&request.Patterns),
-		"priority": scalar(func(text string) error {
-			request.Priority = new(budget.Normal)
-			return request.Priority.UnmarshalText([]byte(text))
-		}),
-		"settleSeconds":   seconds(&request.Settle),
+		"indexers":        patterns(&request.Patterns),
+		"priority":        optionalPriority(&request.Priority),
 		"reset":           boolean(&request.Reset),
 		"estimateSeconds": seconds(&request.Estimate),
+		"settleSeconds":   seconds(&request.Settle),
 		"awaited":         boolean(&request.Awaited),
 	}.decode(body)
 	if err == nil && len(request.Patterns) == 0 {
@@ -60,7 +56,7 @@ func (s *Server) accept(r *http.Request, request queue.Request) (reply, error) {
 }
 
 func (s *Server) trigger(r *http.Request) (reply, error) {
-	triggers, err := s.options.Queue.Find(r.Context(), []string{r.PathValue("id")})
+	triggers, err := s.options.Queue.Find(r.Context(), []string{parameter(r)})
 	if err != nil {
 		return reply{}, err
 	}
@@ -68,7 +64,7 @@ func (s *Server) trigger(r *http.Request) (reply, error) {
 }
 
 func (s *Server) cancel(r *http.Request) (reply, error) {
-	trigger, err := s.options.Queue.Cancel(r.Context(), r.PathValue("id"))
+	trigger, err := s.options.Queue.Cancel(r.Context(), parameter(r))
 	return jsonReply(http.StatusOK, trigger, err)
 }
 

@@ -10,12 +10,8 @@ import (
 	"indexgate/internal/webhook"
 )
 
-var (
-	errWebhookUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
-		"the token is missing or wrong: send Authorization: Bearer TOKEN, or add the webhook token as ?token=TOKEN")
-	errWebhookUnavailable = refuse(http.StatusServiceUnavailable, "",
-		"the trigger could not be accepted: send it again. The function's log has the cause")
-)
+var errWebhookUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
+	"the token is missing or wrong: send Authorization: Bearer TOKEN, or add the webhook token as ?token=TOKEN")
 
 func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
 	if !s.opensWebhooks(r) {
@@ -25,7 +21,7 @@ func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	name := r.PathValue("name")
+	name := parameter(r)
 	if !names.IsName(name) {
 		return reply{}, badField("name", fmt.Errorf("%.60q is not one indexer's name; POST /triggers takes lists and globs", name))
 	}
@@ -33,7 +29,7 @@ func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
 		return eventGridHandshake(delivery)
 	}
 	answer, err := s.accept(r, queue.Request{Patterns: []string{name}})
-	return answer, discreet(err)
+	return answer, forThirdParty(err)
 }
 
 func (s *Server) blobWebhook(r *http.Request) (reply, error) {
@@ -58,22 +54,18 @@ func (s *Server) blobWebhook(r *http.Request) (reply, error) {
 		return triggersReply(http.StatusAccepted, nil, nil)
 	}
 	triggers, err := s.options.Queue.SubmitBlobs(r.Context(), delivery.Blobs)
-	return triggersReply(http.StatusAccepted, triggers, discreet(err))
+	return triggersReply(http.StatusAccepted, triggers, forThirdParty(err))
 }
 
-// discreet keeps the store's errors, and the names of other indexers, from a sender that is a third
-// party. The log still has them.
-func discreet(err error) error {
+// forThirdParty keeps the store's errors, and the names of other indexers, from a webhook's sender.
+func forThirdParty(err error) error {
 	if unknown, ok := errors.AsType[*names.NotFoundError](err); ok {
 		return refuse(http.StatusNotFound, "name", "%v", &names.NotFoundError{Pattern: unknown.Pattern})
 	}
-	if err != nil && problemOf(err).Status == http.StatusServiceUnavailable {
-		return fmt.Errorf("%w: %w", errWebhookUnavailable, err)
-	}
-	return err
+	return withoutCause(err)
 }
 
-// anonymousDelivery serves a caller without a good token, which may only shake hands.
+// anonymousDelivery serves a caller without a good token, who may only send Event Grid's validation handshake.
 func anonymousDelivery(r *http.Request) (reply, error) {
 	if presentsToken(r) {
 		return reply{}, errWebhookUnauthorized

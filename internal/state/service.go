@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/health"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/store"
@@ -54,9 +55,11 @@ type Service struct {
 	// TimersSet is when the timers were last matched to the fleet.
 	TimersSet TimersSet `json:"timersSet,omitzero"`
 
-	// Spent and BacklogAt keep a tick from reporting the same news twice.
-	Spent     bool      `json:"spent,omitempty"`
-	BacklogAt time.Time `json:"backlogAt,omitzero"`
+	// Refusal is why requests for runs fail although the budget can be read, as of the last tick.
+	Refusal health.Fault `json:"refusal,omitzero"`
+	// Counts is the sum of all that ticks have reported. Unlike Reported, it stays when a record is removed.
+	Counts Counts `json:"counts,omitzero"`
+	health.Told
 }
 
 // Lease keeps ticks from working at once. Safety does not rest on it, since every write is conditional.

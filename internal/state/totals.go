@@ -36,12 +36,31 @@ func (t *Totals) add(o *Totals, sign int) {
 	t.Triggers += sign * o.Triggers
 	t.FailedTriggers += sign * o.FailedTriggers
 	t.Failures += sign * o.Failures
-	t.Runs.Succeeded += sign * o.Runs.Succeeded
-	t.Runs.Partial += sign * o.Runs.Partial
-	t.Runs.TimeLimit += sign * o.Runs.TimeLimit
-	t.Runs.Quota += sign * o.Runs.Quota
-	t.Runs.Failed += sign * o.Runs.Failed
+	t.Runs.add(o.Runs, sign)
 	t.Runtime += time.Duration(sign) * o.Runtime
+}
+
+// Counts is what the metrics count.
+type Counts struct {
+	// Ticks counts only those that could do their work.
+	Ticks          int       `json:"ticks,omitempty"`
+	FailedTriggers int       `json:"failedTriggers,omitempty"`
+	Runs           RunCounts `json:"runs,omitzero"`
+}
+
+// Add adds o.
+func (c *Counts) Add(o Counts) {
+	c.Ticks += o.Ticks
+	c.FailedTriggers += o.FailedTriggers
+	c.Runs.add(o.Runs, 1)
+}
+
+func (c *RunCounts) add(o RunCounts, sign int) {
+	c.Succeeded += sign * o.Succeeded
+	c.Partial += sign * o.Partial
+	c.TimeLimit += sign * o.TimeLimit
+	c.Quota += sign * o.Quota
+	c.Failed += sign * o.Failed
 }
 
 // count adds the last run of a summary.
@@ -58,5 +77,15 @@ func (c *RunCounts) count(s run.Summary) {
 		c.Quota++
 	default:
 		c.Failed++
+	}
+}
+
+// Counts gives a difference between two totals as counts. That can be negative where a damaged record was
+// removed, but a count never falls.
+func (t *Totals) Counts() Counts {
+	r := t.Runs
+	return Counts{
+		FailedTriggers: max(0, t.FailedTriggers),
+		Runs:           RunCounts{max(0, r.Succeeded), max(0, r.Partial), max(0, r.TimeLimit), max(0, r.Quota), max(0, r.Failed)},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/health"
 	"indexgate/internal/run"
 )
 
@@ -37,8 +38,9 @@ func Partial(records []*Record) (list []api.Partial) {
 }
 
 // Refusal says why requests for single indexers fail, and since when, if no run has been accepted since
-// they began to. One indexer that keeps failing beside others that run is no refusal.
-func Refusal(records []*Record) (why string, since time.Time) {
+// they began to. One indexer that keeps failing beside others that run is no refusal. A refusal that was
+// known before keeps its beginning, and lasts until a run is accepted or no request fails any more.
+func Refusal(records []*Record, known health.Fault) health.Fault {
 	var lastAccepted time.Time
 	for _, r := range records {
 		accepted := r.LastRun.Start
@@ -49,10 +51,14 @@ func Refusal(records []*Record) (why string, since time.Time) {
 			lastAccepted = accepted
 		}
 	}
+	var refusal health.Fault
+	if known.Since.After(lastAccepted) && slices.ContainsFunc(records, func(r *Record) bool { return r.Work.Errors > 0 }) {
+		refusal = known
+	}
 	for _, r := range records {
-		if w := &r.Work; w.Errors > 1 && w.ErrorsSince.After(lastAccepted) && (why == "" || w.ErrorsSince.Before(since)) {
-			why, since = w.Why, w.ErrorsSince
+		if w := &r.Work; w.Errors > 1 && w.ErrorsSince.After(lastAccepted) && (refusal.Error == "" || !w.ErrorsSince.After(refusal.Since)) {
+			refusal = health.Fault{Error: w.Why, Since: w.ErrorsSince}
 		}
 	}
-	return why, since
+	return refusal
 }

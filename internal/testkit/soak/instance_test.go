@@ -45,7 +45,7 @@ func (w *world) newInstance() *instance {
 	log := slog.New(slog.NewTextHandler(&w.story, nil))
 	client := search.New(search.Config{Endpoint: endpoint, Credential: search.Key(adminKey), Clock: in, Transport: in, Tries: 1})
 	in.queue = queue.New(queue.Options{Store: in, Gate: gate.Gate{Search: client, Parallel: 1}, Clock: in, Log: log, Random: w.chance.Uint64})
-	in.handler = server.New(server.Options{Queue: in.queue, Tokens: tokens, Clock: in, Log: log})
+	in.handler = server.New(server.Options{Queue: in.queue, Tokens: tokens, Backend: store.Backend{Clock: in}, Log: log})
 	return in
 }
 

@@ -1,4 +1,4 @@
-package server
+package dashboard
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/health"
 	"indexgate/internal/report"
 )
 
@@ -22,10 +23,12 @@ type chart struct {
 	// QuotaY is where the quota lies: 0, unless runs went past it.
 	QuotaY  float64
 	Limited bool
-	RunsOut *mark
-	Hours   []mark
-	Levels  []mark
-	Summary string
+	// RunsOutLabel is empty if the budget lasts until the refill.
+	RunsOut      point
+	RunsOutLabel string
+	Hours        []mark
+	Levels       []mark
+	Summary      string
 }
 
 type point struct{ X, Y float64 }
@@ -39,22 +42,24 @@ type mark struct {
 }
 
 // newChart gives nil where the service withholds the used figure.
-func newChart(s report.Situation, forecast budget.Forecast, day []api.Point) *chart {
-	b := s.Budget
+func newChart(f health.Facts, day []api.Point) *chart {
+	b := f.Budget
 	window := b.End.Sub(b.Start)
 	if b.UsedUnknown || window <= 0 {
 		return nil
 	}
-	scale := b.Quota
+	// The dispatcher holds ordinary runs back, so the day ends no higher than the quota.
+	scale, usedAtEnd := b.Quota, b.Used+min(f.Forecast.Expected, b.Remaining)
 	if !b.Limited {
-		scale = forecast.UsedAtEnd.Truncate(time.Hour) + time.Hour
+		usedAtEnd = b.Used + f.Forecast.Expected
+		scale = usedAtEnd.Truncate(time.Hour) + time.Hour
 	}
 	top := max(scale, b.Used, time.Second)
 	place := func(at time.Time, used time.Duration) point {
 		return point{percent(at.Sub(b.Start), window), percent(top-used, top)}
 	}
 
-	c := &chart{Now: place(b.At, b.Used), Limited: b.Limited, QuotaY: percent(top-scale, top), Reserve: percent(s.Reserve, top)}
+	c := &chart{Now: place(b.At, b.Used), Limited: b.Limited, QuotaY: percent(top-scale, top), Reserve: percent(f.Forecast.Reserve, top)}
 	var line strings.Builder
 	line.WriteString(place(b.Start, 0).String())
 	for _, p := range day {
@@ -66,14 +71,16 @@ func newChart(s report.Situation, forecast budget.Forecast, day []api.Point) *ch
 	c.Area = c.Used + place(b.At, 0).String()
 
 	c.Summary = fmt.Sprintf("%s used by %s", budget.Human(b.Used), report.Clock(b.At))
-	c.Forecast = c.Now.String()
-	if at := forecast.RunsOutAt; !at.IsZero() {
-		out := place(at, forecast.UsedAtEnd)
-		c.Forecast += out.String()
-		c.RunsOut = &mark{out.X, "runs out at " + report.Clock(at)}
-		c.Summary += "; at this pace it " + c.RunsOut.Label
+	if f.BudgetIsCurrent() {
+		c.Forecast = c.Now.String()
+		if at := f.Forecast.RunsOutAt; !at.IsZero() && b.Remaining > 0 {
+			out := place(at, max(b.Used, b.Quota-f.Forecast.Reserve))
+			c.Forecast += out.String()
+			c.RunsOut, c.RunsOutLabel = out, "runs out at "+report.Clock(at)
+			c.Summary += "; it " + c.RunsOutLabel
+		}
+		c.Forecast += place(b.End, usedAtEnd).String()
 	}
-	c.Forecast += place(b.End, forecast.UsedAtEnd).String()
 
 	const divisions = 4
 	for i := range divisions + 1 {

@@ -1,11 +1,11 @@
 //go:build peers
 
-package server_test
+package browser
 
 import (
 	"context"
 	"flag"
-	"net/http/httptest"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"indexgate/internal/testkit/peers"
@@ -25,6 +26,8 @@ var (
 
 // patience bounds a test that would otherwise hang. It measures nothing.
 const patience = 4 * time.Minute
+
+const pollEvery = 50 * time.Millisecond
 
 // browser is one tab of Chromium.
 type browser struct {
@@ -79,22 +82,51 @@ func (b browser) want(expression, text string) {
 	}
 }
 
-func (b browser) open(r *rig) {
+// shows checks the text of the first element that the selector finds.
+func (b browser) shows(selector string, texts ...string) {
 	b.Helper()
-	server := httptest.NewServer(r.Handler())
-	b.Cleanup(server.Close)
-	b.do(chromedp.Navigate(server.URL))
+	for _, text := range texts {
+		b.want(fmt.Sprintf("document.querySelector(%q)?.innerText", selector), text)
+	}
 }
 
-func (b browser) signIn(token string) {
+// lacks checks that the selector finds nothing.
+func (b browser) lacks(selector string) {
 	b.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS("#token"), token))
+	b.want(fmt.Sprintf("document.querySelector(%q)?.outerHTML ?? 'no such element'", selector), "no such element")
+}
+
+// await waits for an expression to become true.
+func (b browser) await(expression string) {
+	b.Helper()
+	for {
+		done, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		if err != nil {
+			b.Fatalf("waiting for %s: %v", expression, err)
+		} else if done {
+			return
+		}
+		time.Sleep(pollEvery)
+	}
+}
+
+func (b browser) run(statements string) {
+	b.Helper()
+	b.want("(() => { "+statements+"; return 'done' })()", "done")
+}
+
+func (b browser) signIn(address, token string) {
+	b.Helper()
+	b.do(chromedp.Navigate(address), chromedp.SendKeys(chromedp.CSS("#token"), token))
 	b.follow("button")
 }
 
+const phone, desktop = 360, 1180
+
+// look sets the window. Its height is what a small phone's browser leaves for the page.
 func (b browser) look(width int64, scheme string) {
 	b.Helper()
-	b.do(chromedp.EmulateViewport(width, 700, chromedp.EmulateScale(1.5)))
+	b.do(chromedp.EmulateViewport(width, 600, chromedp.EmulateScale(1.5)))
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 	})
@@ -108,65 +140,31 @@ func (b browser) save(path string) {
 	b.must(os.WriteFile(path, picture, 0o600))
 }
 
-// fitsEveryLook also shows that the content policy lets the style sheet through.
+// fitsEveryLook also shows that the content policy lets the style sheet through. It ends on a phone.
 func (b browser) fitsEveryLook(name string) {
 	b.Helper()
-	for device, width := range map[string]int64{"phone": 360, "desktop": 1180} {
+	for _, width := range []int64{desktop, phone} {
 		for scheme, background := range map[string]string{"light": "rgb(244, 245, 247)", "dark": "rgb(15, 18, 22)"} {
 			b.look(width, scheme)
 			b.want("getComputedStyle(document.body).backgroundColor", background)
 			b.want("document.documentElement.scrollWidth <= innerWidth", "true")
+			b.want("[...document.querySelectorAll('#headline, #summary')].every(e => e.getBoundingClientRect().bottom + scrollY <= innerHeight)", "true")
 			if *screenshots != "" {
-				b.save(filepath.Join(*screenshots, name+"-"+device+"-"+scheme+".png"))
+				b.save(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)))
 			}
 		}
 	}
-	b.want("performance.getEntriesByType('resource').length + document.images.length === 0", "true")
+	b.want("performance.getEntriesByType('resource').every(r => r.name.startsWith(location.origin)) && document.images.length === 0", "true")
 }
 
-func TestInChromium(t *testing.T) {
-	const text = "document.body.innerText"
-
-	t.Run("signing in and out", func(t *testing.T) {
-		b := newBrowser(t)
-		b.open(busyDay(t))
-		b.signIn(webhookToken)
-		b.want(text, "not the function's token")
-		b.fitsEveryLook("sign-in")
-
-		b.signIn(token)
-		b.want(text, "At this pace the budget runs out")
-		b.want("document.cookie + location.search === ''", "true")
-		b.want("document.querySelector('polyline.forecast').getBoundingClientRect().width > 50", "true")
-		b.fitsEveryLook("busy")
-		if *update {
-			b.look(1180, "light")
-			b.save(filepath.Join(peers.Root(), "docs", "dashboard.png"))
-		}
-
-		b.follow("header button")
-		b.do(chromedp.Reload())
-		b.want("document.title", "Sign in")
-	})
-
-	t.Run("3,000 indexers", func(t *testing.T) {
-		b := newBrowser(t)
-		b.open(lockedOut(t, 3000))
-		b.signIn(token)
-		b.fitsEveryLook("locked-out")
-		const rows = "'rows: ' + document.querySelectorAll('#waiting .row').length + '.'"
-		b.follow("#waiting .more")
-		b.want(rows, "rows: 3000.")
-		b.do(chromedp.SendKeys(chromedp.CSS("[name=find]"), "2718"))
-		b.follow(".find button")
-		b.want(rows, "rows: 1.")
-	})
-
-	t.Run("markup and long words", func(t *testing.T) {
-		b := newBrowser(t)
-		b.open(withMarkup(t))
-		b.signIn(token)
-		b.want(text, markup)
-		b.fitsEveryLook("markup")
-	})
+// cookies is the Cookie header that the browser would send to the open page.
+func (b browser) cookies() string {
+	b.Helper()
+	result, err := chromedp.Call(b.ctx, network.GetCookies, network.GetCookiesParams{})
+	b.must(err)
+	var pairs []string
+	for _, cookie := range result.Cookies {
+		pairs = append(pairs, cookie.Name+"="+cookie.Value)
+	}
+	return strings.Join(pairs, "; ")
 }

@@ -1,0 +1,224 @@
+package dashboard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"indexgate/internal/api"
+	"indexgate/internal/budget"
+	"indexgate/internal/health"
+	"indexgate/internal/names"
+	"indexgate/internal/queue"
+	"indexgate/internal/report"
+	"indexgate/internal/text"
+)
+
+// firstRows is how much of each list shows until the reader asks for all.
+const firstRows = 10
+
+// lists is the queue, narrowed by Find and cut down for a page.
+type lists struct {
+	Running, Waiting list[row]
+	// Holds counts the waiting indexers by what they wait for, the commonest first.
+	Holds          []holdCount
+	Failed         list[cause]
+	FailedIndexers int
+	Documents      list[documents]
+	Damaged        list[damaged]
+	Unrouted       list[unrouted]
+	// Matches is every known indexer that Find matches, whether or not another list has it.
+	Matches list[string]
+	// Lookup is what was typed into Find, if that could be the name of an indexer that is not known.
+	Lookup string
+
+	// These apply to all that the lists hold, shown or not.
+	CancelWaiting, RetryFailed *control
+}
+
+// list is the rows that show, and how many do not.
+type list[Row any] struct {
+	Rows        []Row
+	Total, More int
+	// AllURL is the page that shows them all.
+	AllURL string
+}
+
+type row struct {
+	Indexer, Why, Age, Expected, Estimate string
+	Tags                                  []string
+}
+
+type holdCount struct {
+	Reason   string
+	Indexers int
+}
+
+// cause is the indexers that failed in the same way.
+type cause struct {
+	Message       string
+	Indexers      list[failedIndexer]
+	Retry, Cancel *control
+}
+
+type failedIndexer struct {
+	Indexer string
+	// Message is its own whole message, if that differs from the cause's.
+	Message string
+}
+
+type documents struct {
+	Indexer string
+	Run     runView
+}
+
+type damaged struct {
+	api.Damaged
+	Cancel *control
+}
+
+type unrouted struct {
+	api.Unrouted
+	Last string
+}
+
+var holdReasons = map[api.Hold]string{
+	api.HoldBudget: "for the budget", api.HoldGathering: "for more triggers", api.HoldSettling: "for changes to settle",
+	api.HoldTurn: "for their turn", api.HoldBusy: "for an earlier run", api.HoldBackoff: "to try again",
+	api.HoldUpload: "for an upload", api.HoldPaused: "while paused", api.HoldService: "for the service",
+}
+
+func listsOf(visit Visit, o queue.Overview, find finder) lists {
+	q, clock, place := o.Queue, o.Facts.Dispatcher, visit.Place
+	itemRow := func(item api.Item) row { return rowOf(item, clock) }
+	waiting, failed := narrow(find, q.Waiting, itemName), narrow(find, q.Failed, itemName)
+	l := lists{
+		Running: cut(place, "running", narrow(find, q.Running, itemName), itemRow),
+		Waiting: cut(place, "waiting", waiting, itemRow),
+		Holds:   countHolds(waiting),
+		Failed: cut(place, "failed", narrowGroups(find, o.Facts.Failures), func(g report.FailureGroup) cause {
+			return causeOf(visit, g)
+		}),
+		FailedIndexers: len(failed),
+		Documents: cut(place, "documents", narrow(find, q.Partial, func(p api.Partial) string { return p.Indexer }), func(p api.Partial) documents {
+			return documents{p.Indexer, runViewOf(p.Run, clock)}
+		}),
+		Damaged: cut(place, "damaged", narrow(find, q.Damaged, func(d api.Damaged) string { return d.Indexer }), func(d api.Damaged) damaged {
+			return damaged{d, visit.control(Cancel, "Clear the record", d.Indexer)}
+		}),
+		Unrouted: cut(place, "unrouted", findFolders(find, q.Unrouted), func(u api.Unrouted) unrouted {
+			return unrouted{u, clock.Clock(u.LastAt)}
+		}),
+	}
+	switch {
+	case len(waiting) > 0 && place.Find != "":
+		l.CancelWaiting = visit.control(Cancel, "Cancel these", itemNames(waiting)...)
+	case len(waiting) > 0:
+		l.CancelWaiting = visit.control(Cancel, "Cancel all", everyIndexer)
+	}
+	if l.Failed.Total > 1 {
+		l.RetryFailed = visit.control(Retry, "Retry all "+report.Number(int64(len(failed))), itemNames(failed)...)
+	}
+	if place.Find != "" {
+		same := func(name string) string { return name }
+		l.Matches = cut(place, "matches", narrow(find, o.Indexers, same), same)
+		if l.Matches.Total == 0 && names.IsName(place.Find) {
+			l.Lookup = place.Find
+		}
+	}
+	return l
+}
+
+func itemName(item api.Item) string { return item.Indexer }
+
+func itemNames(items []api.Item) []string {
+	indexers := make([]string, len(items))
+	for i, item := range items {
+		indexers[i] = item.Indexer
+	}
+	return indexers
+}
+
+// cut makes rows of as many items as the reader asked for. The section is the id of the list's element.
+func cut[Item, Row any](place Place, section string, items []Item, show func(Item) Row) list[Row] {
+	l := list[Row]{Total: len(items)}
+	if !place.All && len(items) > firstRows {
+		items, l.More, l.AllURL = items[:firstRows], len(items)-firstRows, place.WithAll().URL("./")+"#"+section
+	}
+	for _, item := range items {
+		l.Rows = append(l.Rows, show(item))
+	}
+	return l
+}
+
+func rowOf(item api.Item, clock health.Dispatcher) row {
+	r := row{Indexer: item.Indexer, Why: item.Why, Age: budget.Human(clock.Now.Sub(item.Since))}
+	if item.ExpectedAt != nil {
+		r.Expected = clock.Clock(*item.ExpectedAt)
+	}
+	if item.EstimateSeconds > 0 {
+		r.Estimate = budget.Human(time.Duration(item.EstimateSeconds) * time.Second)
+	}
+	if item.Priority != budget.Normal {
+		r.Tags = append(r.Tags, item.Priority.String())
+	}
+	if item.Reset {
+		r.Tags = append(r.Tags, "reset")
+	}
+	if item.Triggers > 1 {
+		r.Tags = append(r.Tags, text.Count(item.Triggers, "trigger"))
+	}
+	return r
+}
+
+func countHolds(waiting []api.Item) []holdCount {
+	counts := map[api.Hold]int{}
+	for _, item := range waiting {
+		counts[item.Hold]++
+	}
+	var holds []holdCount
+	for _, hold := range slices.Sorted(maps.Keys(counts)) {
+		holds = append(holds, holdCount{cmp.Or(holdReasons[hold], string(hold)), counts[hold]})
+	}
+	slices.SortStableFunc(holds, func(a, b holdCount) int { return b.Indexers - a.Indexers })
+	return holds
+}
+
+// narrowGroups groups the failures again, without those that Find leaves out.
+func narrowGroups(find finder, groups []report.FailureGroup) []report.FailureGroup {
+	if len(find) == 0 {
+		return groups
+	}
+	var found []report.IndexerSummary
+	for _, g := range groups {
+		for i, indexer := range g.Indexers {
+			if find.matches(indexer) {
+				found = append(found, report.IndexerSummary{Indexer: indexer, Failure: g.MessageOf(i)})
+			}
+		}
+	}
+	return report.GroupFailures(found)
+}
+
+func causeOf(visit Visit, g report.FailureGroup) cause {
+	members := make([]failedIndexer, len(g.Indexers))
+	for i, indexer := range g.Indexers {
+		if members[i].Indexer = indexer; g.MessageOf(i) != g.Message {
+			members[i].Message = g.MessageOf(i)
+		}
+	}
+	return cause{
+		Message: g.Message, Indexers: cut(visit.Place, "failed", members, func(x failedIndexer) failedIndexer { return x }),
+		Retry: visit.control(Retry, "Retry", g.Indexers...), Cancel: visit.control(Cancel, "Cancel", g.Indexers...),
+	}
+}
+
+// findFolders keeps the folders in which Find matches the container or a part of the path.
+func findFolders(find finder, folders []api.Unrouted) []api.Unrouted {
+	return slices.DeleteFunc(slices.Clone(folders), func(u api.Unrouted) bool {
+		whole := u.Container + "/" + u.Folder
+		return !find.matches(whole) && !slices.ContainsFunc(strings.Split(whole, "/"), find.matches)
+	})
+}
