@@ -24,7 +24,7 @@ func Status(x api.Indexer) *Page {
 		p.Linef("Searchable: what was written before %s, when its last successful run began.", x.UpToDateAsOf.UTC().Format("Jan 2 15:04:05 UTC"))
 	}
 	if x.ExpectedDoneAt != nil {
-		p.Linef("Expected to be up to date at: %s.", Stamp(x.ExpectedDoneAt))
+		p.Linef("Expected to be up to date at %s.", Stamp(x.ExpectedDoneAt))
 	}
 	if r := x.LastRun; r != nil {
 		p.Linef("Last run: %s, %s in %s; %s.", Stamp(&r.StartedAt), text.Count(r.DocumentsProcessed, "document"),
