@@ -148,3 +148,11 @@ func TestAWaveGoesOnPastABusyIndexerAndErrors(t *testing.T) {
 		r.wantResets(14)
 	})
 }
+
+func TestACheapFleetFinishesThroughTheFunctionToo(t *testing.T) {
+	host(t, searchsim.Config{}, nil, func(h *hosted) {
+		h.addTenants(30, time.Minute, 0)
+		h.resetTenants(nil).want(0, "outcome=succeeded", "allowed=true").within(30 * time.Minute)
+		h.wantResets(30)
+	})
+}
