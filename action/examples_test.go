@@ -60,6 +60,9 @@ var scenarios = map[string][]scenario{
 		{name: "allowed", runs: 1, says: "| The outcome is succeeded"},
 		{name: "blocked", used: spent, says: "| The outcome is queued"},
 	},
+	"apply-rules.yml": {
+		{name: "applied", says: "The function now has 1 rule."},
+	},
 	"budget-alarm.yml": {
 		{name: "allowed", says: "allowed=true"},
 		{name: "blocked", used: 19 * time.Hour, fails: true, says: "reason=low-budget"},
@@ -96,6 +99,9 @@ func (s scenario) check(t *testing.T, project, workflow string) {
 	service := httptest.NewServer(sim)
 	defer service.Close()
 	repository := &checkout{t: t, dir: t.TempDir()}
+	repository.write("indexgate-rules.yaml", "rules:\n  - indexers: tenant-*\n    weight: 2\n")
+	// The test needs no network, so the workflow reads its file in place of a checkout.
+	workflow = strings.NewReplacer("      - uses: actions/checkout@v5\n", "", "rules: indexgate", "rules: "+repository.dir+"/indexgate").Replace(workflow)
 	repository.write(".github/workflows/example.yml", workflow)
 
 	event := "push"

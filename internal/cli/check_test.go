@@ -192,7 +192,7 @@ func TestWaitGoesByTheServicesClock(t *testing.T) {
 }
 
 func TestExtraRunsArePriced(t *testing.T) {
-	simulate(t, searchsim.Config{}, func(r *rig) {
+	onBothPaths(t, searchsim.Config{}, func(r *rig) {
 		r.leave(4 * time.Hour)
 		r.check(with{"extra-runs": "4", "estimate": "20m"}).want(0, "estimated-seconds=4800")
 		r.check(with{"extra-runs": "4", "estimate": "20m", "indexers": "docs"}).want(3, "estimated-seconds=6000")

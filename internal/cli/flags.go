@@ -20,7 +20,7 @@ Commands:
     report                      show where the budget goes
     plan [INDEXER...]           plan schedules that fit the quota
     verify [INDEXER]            check what indexgate assumes of Azure; run the indexer once, if named
-    queue                       show the function's queue
+    queue                       show the function's state and queue; exit 1 if it cannot do its work
     queue pause|resume          stop or let the function start runs
     queue retry [INDEXER...]    trigger the failed again
     queue cancel INDEXER...     cancel their triggers

@@ -13,6 +13,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
+	"indexgate/internal/store"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -26,6 +27,7 @@ const (
 type hosted struct {
 	*rig
 	handler http.Handler
+	store   store.Store
 
 	mu    sync.Mutex
 	calls map[string]int // by path
@@ -45,11 +47,12 @@ func host(t *testing.T, config searchsim.Config, settings map[string]string, tes
 			r.Fatal(err)
 		}
 		var f *function.Function
+		items := memstore.New()
 		alarm := func(_ context.Context, after time.Duration, indexers []string) error {
 			time.AfterFunc(after, func() { _ = f.Wake(r.Context(), indexers) })
 			return nil
 		}
-		f, err = function.New(read, function.Options{Store: memstore.New(), Transport: r.sim, Alarm: alarm})
+		f, err = function.New(read, function.Options{Store: items, Transport: r.sim, Alarm: alarm})
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -63,7 +66,7 @@ func host(t *testing.T, config searchsim.Config, settings map[string]string, tes
 				}
 			}
 		}()
-		h := &hosted{rig: r, handler: f.Handler(), calls: map[string]int{}}
+		h := &hosted{rig: r, handler: f.Handler(), store: items, calls: map[string]int{}}
 		r.transport, r.env = h, map[string]string{
 			"GITHUB_ACTIONS": "true", "GITHUB_RUN_ID": "7", "GITHUB_JOB": "index", "GITHUB_ACTION": "__self",
 			"INPUT_FUNCTION-URL": functionURL, "INPUT_FUNCTION-TOKEN": functionToken, "INDEXGATE_URL": functionURL, "INDEXGATE_TOKEN": functionToken,
@@ -305,5 +308,59 @@ func TestTheQueueCommand(t *testing.T) {
 		h.wantRuns("docs", 0)
 		h.wantCaughtUp("off")
 		h.shell("queue", "--function-token", "wrong-token").want(1)
+	})
+}
+
+func TestTheQueueCommandFailsWhileTheFunctionCannotWork(t *testing.T) {
+	for name, fault := range map[string]searchsim.Fault{
+		"the service is down":  {Status: 503},
+		"it refuses every run": {Kind: searchsim.KindRun, Status: 403},
+	} {
+		t.Run(name, func(t *testing.T) {
+			host(t, searchsim.Config{}, nil, func(h *hosted) {
+				time.Sleep(2 * time.Minute)
+				h.shell("queue").want(0).says("OK (")
+				h.failFor(30*time.Minute, fault)
+				h.run(with{"on-low": "queue", "wait-for-completion": "false"}).want(0, "outcome=queued")
+				time.Sleep(20 * time.Minute)
+
+				var queue api.Queue
+				if e := h.shell("queue", "--json").want(1); json.Unmarshal([]byte(e.stdout), &queue) != nil || queue.Health == nil {
+					h.Fatalf("got %s", e.stdout)
+				}
+				h.shell("queue").want(1).says(fmt.Sprintf("CRITICAL (%s): %s\n", queue.Health.State, queue.Health.Headline), fmt.Sprint("HTTP ", fault.Status))
+				time.Sleep(2 * time.Hour)
+				h.shell("queue").want(0)
+			})
+		})
+	}
+}
+
+func TestAStepOutlivesTheServiceThrottlingTheFunction(t *testing.T) {
+	host(t, searchsim.Config{}, nil, func(h *hosted) {
+		h.failFor(8*time.Minute, searchsim.Fault{Status: 429, RetryAfter: "20"})
+		h.check(with{"indexers": "docs"}).want(0, "allowed=true")
+		time.Sleep(time.Hour)
+		h.failFor(8*time.Minute, searchsim.Fault{Status: 429})
+		h.run(nil).want(0, "outcome=succeeded")
+	})
+}
+
+func TestTheQueueCommandShowsAndClearsADamagedRecord(t *testing.T) {
+	host(t, searchsim.Config{}, nil, func(h *hosted) {
+		h.shell("queue", "pause").want(0)
+		h.run(with{"on-low": "queue"}).want(0, "outcome=queued")
+		item, err := h.store.Get(h.Context(), "indexer/docs")
+		if err == nil {
+			item.Data = item.Data[:len(item.Data)/2]
+			_, err = h.store.Put(h.Context(), item)
+		}
+		if err != nil {
+			h.Fatal(err)
+		}
+		time.Sleep(2 * time.Minute)
+		h.shell("queue").says("DAMAGED", "\ndocs ")
+		h.shell("queue", "cancel", "docs").want(0).says("Removed the damaged records of docs")
+		h.shell("queue").omits("DAMAGED")
 	})
 }

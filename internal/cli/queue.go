@@ -40,6 +40,9 @@ func showQueue(ctx context.Context, s *invocation) error {
 		return err
 	}
 	s.show(view.Queue(queue))
+	if queue.Health != nil && !queue.Health.CanWork {
+		return fmt.Errorf("the function cannot do its work: %s", queue.Health.Headline)
+	}
 	return nil
 }
 

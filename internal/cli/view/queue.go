@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/health"
 	"indexgate/internal/text"
 )
 
@@ -14,16 +15,19 @@ const longestCell = 1000
 
 var queueRows = RowLimits{50, 50}
 
-// Queue lays out the function's queue for the person on call.
+// Queue lays out the function's queue for the person on call, under the same findings as the dashboard's.
 func Queue(q api.Queue) *Page {
 	p := &Page{}
+	if h := q.Health; h != nil {
+		for _, finding := range append([]health.Finding{h.Finding}, h.Others...) {
+			p.Linef("%s (%s): %s", strings.ToUpper(string(finding.Severity)), finding.State, finding.Headline)
+			if finding.Detail != "" {
+				p.Quote(finding.Detail)
+			}
+		}
+		p.Gap()
+	}
 	p.Linef("%d waiting, %d running, %d failed. Last tick: %s.", len(q.Waiting), len(q.Running), len(q.Failed), cmp.Or(Stamp(&q.LastTickAt), "none yet"))
-	if q.Paused {
-		p.Linef("The queue is paused: nothing starts until indexgate queue resume.")
-	}
-	if q.Trouble != "" {
-		p.Linef("The function cannot read the service: %s", q.Trouble)
-	}
 	p.triggers("WAITING", q.Waiting)
 	p.triggers("RUNNING", q.Running)
 	p.triggers("FAILED", q.Failed)
