@@ -58,6 +58,12 @@ func (e Entry) IsFullReset() bool { return !e.IsRun() && e.Detail == "" && e.cov
 
 func (e Entry) coversAll() bool { return e.Mode == "" || strings.EqualFold(e.Mode, "indexingAllDocs") }
 
+// redoesChosenDocuments reports whether the entry is the run that follows Reset Docs. The run that follows
+// a resync is not one: it reads only permissions again.
+func (e Entry) redoesChosenDocuments() bool {
+	return e.IsRun() && strings.EqualFold(e.Mode, "indexingResetDocs")
+}
+
 // Documents is how many documents the run handled.
 func (e Entry) Documents() int64 { return max(e.Processed, e.Failed) }
 

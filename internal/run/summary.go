@@ -134,7 +134,7 @@ func (o Outline) Learn(entries []Entry, w budget.Watch) Outline {
 				cause = InDoubt
 			}
 			o = o.With(o.Last.carried().with(e, cause))
-		case e.IsRun() && e.Succeeded() && e.Processed-e.Failed >= o.Last.Failed: // Reset Docs has redone them
+		case e.redoesChosenDocuments() && e.Succeeded() && e.Processed-e.Failed >= o.Last.Failed: // Reset Docs has redone them
 			o.Last.Failed, o.Last.Earlier, o.Last.Errors = 0, 0, nil
 		}
 	}

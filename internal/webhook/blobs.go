@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -47,7 +48,8 @@ func (e event) blobs() []Blob {
 		}
 	}
 	// Characters outside ASCII can reach the subject damaged. The URL escapes them, and so keeps them whole.
-	container, path := splitURL(e.Data.URL)
+	// A rename has no url; its subject is the destination.
+	container, path := splitURL(cmp.Or(e.Data.URL, e.Data.DestinationURL))
 	beyondASCII := strings.ContainsFunc(path, func(r rune) bool { return r > unicode.MaxASCII })
 	if parts := subjectForm.FindStringSubmatch(e.Subject); parts != nil && !beyondASCII {
 		container, path = parts[1], parts[2]
