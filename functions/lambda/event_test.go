@@ -89,18 +89,24 @@ func TestARequestArrivesWhole(t *testing.T) {
 	}`), seen{"POST", "f.example", "//webhooks/indexers/my docs%25", "token=a%2Bb&x=1&x=2", "image/png", "\x00\xff", []string{"a=1", "b=2"}})
 }
 
-func TestRecordedEvents(t *testing.T) {
-	const host = "lambda-url-id.lambda-url.us-west-2.on.aws"
-	for name, want := range map[string]seen{
-		"apigw-v2-get-no-body":          {"GET", "aaaaaaaaaa.execute-api.us-west-2.amazonaws.com", "/", "", "", "", nil},
-		"function-url-post-base64-body": {"POST", host, "/", "", "idk", "<idk/>", nil},
-		"function-url-post-json":        {"POST", host, "/hello", "foo=bar&hello=world", "application/json", `{"hello": "world"}`, []string{"foo=bar", "hello=hello"}},
-	} {
-		wantSeen(t, samples.Read(t, "webhooks/lambda-"+name+".json"), want)
-	}
-	if e, err := readEvent(samples.Read(t, "webhooks/lambda-eventbridge-scheduled.json")); err != nil || e.request != nil || e.triggers != nil {
-		t.Errorf("got %+v and error %v, want a tick", e, err)
-	}
+func TestSampleEvents(t *testing.T) {
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		const host = "lambda-url-id.lambda-url.us-west-2.on.aws"
+		for name, want := range samples.Pick(set, map[string]seen{
+			"apigw-v2-get-no-body":          {"GET", "gateway.example", "/", "", "", "", nil},
+			"function-url-post-base64-body": {"POST", "function.example", "/", "", "odd", "<tide/>", nil},
+			"function-url-post-json":        {"POST", "function.example", "/tides", "day=9&port=oslo", "application/json", `{"height": 2}`, []string{"unit=m", "lang=no"}},
+		}, map[string]seen{
+			"apigw-v2-get-no-body":          {"GET", "aaaaaaaaaa.execute-api.us-west-2.amazonaws.com", "/", "", "", "", nil},
+			"function-url-post-base64-body": {"POST", host, "/", "", "idk", "<idk/>", nil},
+			"function-url-post-json":        {"POST", host, "/hello", "foo=bar&hello=world", "application/json", `{"hello": "world"}`, []string{"foo=bar", "hello=hello"}},
+		}) {
+			wantSeen(t, set.Read(t, "webhooks/lambda-"+name+".json"), want)
+		}
+		if e, err := readEvent(set.Read(t, "webhooks/lambda-eventbridge-scheduled.json")); err != nil || e.request != nil || e.triggers != nil {
+			t.Errorf("got %+v and error %v, want a tick", e, err)
+		}
+	})
 }
 
 func TestAReplyLeavesWhole(t *testing.T) {

@@ -80,13 +80,15 @@ func TestAGroupsMessageIsTrueOfEachIndexer(t *testing.T) {
 	}
 }
 
-func TestRecordedLookAlikesStayApart(t *testing.T) {
+func TestLookAlikesStayApart(t *testing.T) {
 	t.Parallel()
-	var failed []report.IndexerSummary
-	for line := range strings.Lines(string(samples.Read(t, "azure/not-daily-quota.tsv"))) {
-		failed = append(failed, report.IndexerSummary{Indexer: "x", Failure: strings.Split(line, "\t")[1]})
-	}
-	if groups := report.GroupFailures(failed); len(groups) != len(failed) {
-		t.Errorf("%d messages make %d groups", len(failed), len(groups))
-	}
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		var failed []report.IndexerSummary
+		for line := range strings.Lines(string(set.Read(t, "azure/not-daily-quota.tsv"))) {
+			failed = append(failed, report.IndexerSummary{Indexer: "x", Failure: strings.Split(strings.TrimSpace(line), "\t")[1]})
+		}
+		if groups := report.GroupFailures(failed); len(groups) != len(failed) {
+			t.Errorf("%d messages make %d groups", len(failed), len(groups))
+		}
+	})
 }

@@ -46,16 +46,18 @@ func TestTheBudgetIsTheEvidenceOfAQuotaFailure(t *testing.T) {
 	}
 }
 
-func TestNoRecordedLookAlikeIsBlamedOnTheQuota(t *testing.T) {
-	lines := strings.Split(strings.TrimSpace(string(samples.Read(t, "azure/not-daily-quota.tsv"))), "\n")[1:]
-	for _, line := range lines {
-		fields := strings.Split(line, "\t")
-		e, want := run.Entry{Status: run.TransientFailure, Message: fields[1], Start: noon, End: noon}, run.Failed
-		if fields[0] == "per-run time limit" {
-			e.End, want = noon.Add(budget.SharedRunLimit), run.HitTimeLimit
+func TestNoLookAlikeIsBlamedOnTheQuota(t *testing.T) {
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		lines := strings.Split(strings.TrimSpace(string(set.Read(t, "azure/not-daily-quota.tsv"))), "\n")[1:]
+		for _, line := range lines {
+			fields := strings.Split(line, "\t")
+			e, want := run.Entry{Status: run.TransientFailure, Message: fields[1], Start: noon, End: noon}, run.Failed
+			if fields[0] == "per-run time limit" {
+				e.End, want = noon.Add(budget.SharedRunLimit), run.HitTimeLimit
+			}
+			if got := run.Judge(e, watching(86400, noon.Add(13*time.Hour))); got != want {
+				t.Errorf("%s: %s, want %s", fields[0], got, want)
+			}
 		}
-		if got := run.Judge(e, watching(86400, noon.Add(13*time.Hour))); got != want {
-			t.Errorf("%s: %s, want %s", fields[0], got, want)
-		}
-	}
+	})
 }

@@ -53,8 +53,10 @@ func TestAnyBodyTriggersTheNamedIndexer(t *testing.T) {
 }
 
 func TestGitHubsPushIsATrigger(t *testing.T) {
-	push := string(samples.Read(t, "webhooks/github-push-new-branch-file-added.json"))
-	newRig(t).send("POST /webhooks/indexers/docs?token="+webhookToken, push, "X-GitHub-Event: push").want(202, `"indexer":"docs"`)
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		push := string(set.Read(t, "webhooks/github-push-new-branch-file-added.json"))
+		newRig(t).send("POST /webhooks/indexers/docs?token="+webhookToken, push, "X-GitHub-Event: push").want(202, `"indexer":"docs"`)
+	})
 }
 
 func TestASendersKeyMakesARepeatCountOnce(t *testing.T) {

@@ -77,18 +77,65 @@ func TestDeliveries(t *testing.T) {
 	}
 }
 
-func TestPublishedPayloads(t *testing.T) {
-	deleted := webhook.Blob{Container: "testcontainer", Path: "testfile.txt"}
-	for name, want := range map[string]webhook.Delivery{
-		"batch-mixed-with-duplicate":   {Blobs: []webhook.Blob{{Container: "testcontainer", Path: "file1.txt"}, deleted, deleted}, Ignored: 1},
-		"blob-created-adls-createfile": blobs(webhook.Blob{Container: "my-file-system", Path: "new-file.txt", Unfinished: true}),
-		"blob-created-sftp-commit":     blobs(webhook.Blob{Container: "testcontainer", Path: "new-file.txt"}),
-		"blob-created":                 blobs(webhook.Blob{Container: "test-container", Path: "new-file.txt"}),
-		"blob-deleted":                 blobs(webhook.Blob{Container: "testcontainer", Path: "file-to-delete.txt"}),
-		"cloudevents-blob-created":     blobs(webhook.Blob{Container: "{storage-container}", Path: "{new-file}"}),
-		"subscription-validation":      {ValidationCode: "512d38b6-c7b8-40c8-89fe-f46f9e9622b6"},
+func TestSamplePayloads(t *testing.T) {
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		deleted := samples.Pick(set, webhook.Blob{Container: "maps", Path: "old.pdf"}, webhook.Blob{Container: "testcontainer", Path: "testfile.txt"})
+		for name, want := range samples.Pick(set, map[string]webhook.Delivery{
+			"batch-mixed-with-duplicate":   {Blobs: []webhook.Blob{{Container: "maps", Path: "coast.pdf"}, deleted, deleted}, Ignored: 1},
+			"blob-created-adls-createfile": blobs(webhook.Blob{Container: "lake", Path: "depths.csv", Unfinished: true}),
+			"blob-created-sftp-commit":     blobs(webhook.Blob{Container: "lake", Path: "depths.csv"}),
+			"blob-created":                 blobs(webhook.Blob{Container: "sea-maps", Path: "coast.pdf"}),
+			"blob-deleted":                 blobs(deleted),
+			"cloudevents-blob-created":     blobs(webhook.Blob{Container: "maps", Path: "{draft}"}),
+			"subscription-validation":      {ValidationCode: "echo-me"},
+		}, map[string]webhook.Delivery{
+			"batch-mixed-with-duplicate":   {Blobs: []webhook.Blob{{Container: "testcontainer", Path: "file1.txt"}, deleted, deleted}, Ignored: 1},
+			"blob-created-adls-createfile": blobs(webhook.Blob{Container: "my-file-system", Path: "new-file.txt", Unfinished: true}),
+			"blob-created-sftp-commit":     blobs(webhook.Blob{Container: "testcontainer", Path: "new-file.txt"}),
+			"blob-created":                 blobs(webhook.Blob{Container: "test-container", Path: "new-file.txt"}),
+			"blob-deleted":                 blobs(webhook.Blob{Container: "testcontainer", Path: "file-to-delete.txt"}),
+			"cloudevents-blob-created":     blobs(webhook.Blob{Container: "{storage-container}", Path: "{new-file}"}),
+			"subscription-validation":      {ValidationCode: "512d38b6-c7b8-40c8-89fe-f46f9e9622b6"},
+		}) {
+			t.Run(name, func(t *testing.T) { expect(t, set.Read(t, "webhooks/eventgrid-"+name+".json"), want) })
+		}
+	})
+}
+
+func TestACopyThatHasOnlyBegunIsUnfinished(t *testing.T) {
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		want := webhook.Blob{Container: "files", Path: samples.Pick(set, "survey.zip", "big.pdf"), Unfinished: true}
+		expect(t, set.Read(t, "reports/event-copy-begun.json"), blobs(want))
+	})
+	for data, unfinished := range map[string]bool{
+		`"api": "CopyBlob", "contentLength": 900`:  false,
+		`"api": "CopyBlob", "contentLength": null`: true,
+		`"api": "copyblob"`:                        true,
+		`"api": "PutBlob", "contentLength": 0`:     false,
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, samples.Read(t, "webhooks/eventgrid-"+name+".json"), want) })
+		t.Run(data, func(t *testing.T) {
+			expect(t, []byte(storage("BlobCreated", "docs/blobs/a", data)), blobs(webhook.Blob{Container: "docs", Path: "a", Unfinished: unfinished}))
+		})
+	}
+}
+
+func TestADamagedSubjectGivesWayToTheURL(t *testing.T) {
+	samples.Each(t, func(t *testing.T, set samples.Set) {
+		want := webhook.Blob{Container: "files", Path: samples.Pick(set, "boats🚤/list.txt", "gems💎/a.txt")}
+		expect(t, set.Read(t, "reports/event-damaged-subject.json"), blobs(want))
+	})
+	const escaped = account + "docs/caf%C3%A9/a"
+	whole, directory := webhook.Blob{Container: "docs", Path: "café/a"}, webhook.Blob{Container: "docs", Path: "café/a", Directory: true}
+	for damage, folder := range map[string]string{
+		"none": "café", "replaced": "caf\ufffd", "question marks": "caf??", "read as Latin-1": "cafÃ©", "dropped": "caf", "escaped": "caf%C3%A9",
+	} {
+		t.Run(damage, func(t *testing.T) {
+			subject := "docs/blobs/" + folder + "/a"
+			expect(t, []byte(storage("BlobCreated", subject, `"url": "`+escaped+`"`)), blobs(whole))
+			expect(t, []byte(storage("BlobCreated", subject, `"url": "`+account+`docs/café/a"`)), blobs(whole))
+			expect(t, []byte(storage("DirectoryDeleted", subject, `"url": "`+escaped+`"`)), blobs(directory))
+			expect(t, []byte(storage("BlobRenamed", subject, `"destinationUrl": "`+escaped+`", "sourceUrl": "`+account+`docs/a/b.pdf"`)), blobs(whole, ab))
+		})
 	}
 }
 

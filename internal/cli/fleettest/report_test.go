@@ -1,23 +1,20 @@
 package fleettest_test
 
 import (
-	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"indexgate/internal/report"
-	"indexgate/internal/testkit/samples"
 	"indexgate/internal/testkit/searchsim"
 )
 
 func TestReport(t *testing.T) {
 	withProgram(t, lockoutOfThree, lockoutUnderEachReading, lockoutOfAThousand, flushedHistories, spentOutOfSight, sharedError,
 		differentErrorsInQuotes, troubleBehindSuccess, resetDocsIsNoFullPass, stuckWithMovingTimestamps,
-		alarm, healthyFleet, unreadableParts, hostileText, summaryOfThreeThousand, recordedBodies, badInputs)
+		alarm, healthyFleet, unreadableParts, hostileText, summaryOfThreeThousand, sampleBodies, sampleHistories, badInputs)
 }
 
 func lockoutOfThree(t *testing.T, binary program) {
@@ -288,43 +285,6 @@ func summaryOfThreeThousand(t *testing.T, binary program) {
 			t.Errorf("the summary of %v has %d bytes", args, len(o.summary))
 		}
 	}
-}
-
-func recordedBodies(t *testing.T, binary program) {
-	sample := func(name string) string { return string(samples.Read(t, "azure/"+name+".json")) }
-	bodies := map[string]string{
-		"/datasources":      `{"value":[]}`,
-		"/skillsets":        `{"value":[` + sample("skillset-embedding") + "," + sample("skillset-chat-content-understanding") + "]}",
-		"/knowledgesources": `{"value":[` + sample("knowledge-source-created-resources") + "]}",
-	}
-	indexers := []string{sample("indexer-cache")}
-	bodies["/indexers('azsmnet6845')/search.status"] = sample("status-quota")
-	for name, definition := range map[string][2]string{
-		"busy": {"status-in-progress", "myskillset"}, "fresh": {"status-never-run"}, "was-reset": {"status-reset-limits-null"},
-		"failing": {"status-transient-failure"}, "ks-stable-test-indexer": {"status-success-runtime-null", "demo-multimodal-2-skillset"},
-	} {
-		indexers = append(indexers, fmt.Sprintf(`{"name":%q,"skillsetName":%q}`, name, definition[1]))
-		bodies["/indexers('"+name+"')/search.status"] = sample(definition[0])
-	}
-	bodies["/indexers"] = `{"value":[` + strings.Join(indexers, ",") + "]}"
-	s := newService(t, searchsim.Config{})
-	serve := func(stats string) {
-		s.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Date", "Thu, 06 Jun 2024 12:00:00 GMT")
-			_, _ = w.Write([]byte(cmp.Or(bodies[r.URL.Path], stats)))
-		}))
-	}
-	for stats, lead := range map[string]string{
-		"stats-quota": "The budget is fine", "stats-remaining-null": "no daily quota",
-		"stats-remaining-absent": "no daily quota", "stats-used-negative": "no daily quota",
-	} {
-		serve(sample(stats))
-		s.run(binary, "report").exits(0).omits("could not be read").says(lead, "1 indexer: failing", "never run",
-			"ChatCompletionSkill and ContentUnderstandingSkill", "ks-stable-test-indexer (knowledge source ks-stable-test)", "AzureOpenAIEmbeddingSkill")
-		s.run(binary, "plan", "--unschedule").exits(0).says("azsmnet6845  P1D       0001-01-01T00:00:00Z")
-	}
-	serve(sample("stats-no-runtime-ga"))
-	s.run(binary, "report").exits(1).says("indexersRuntime")
 }
 
 func badInputs(t *testing.T, binary program) {
