@@ -660,7 +660,7 @@ components:
           state:
             type: string
             enum: [ticks-stopped, service-unreachable, runs-refused, budget-spent, records-damaged, paused, triggers-failed,
-              backlog, documents-failed, delayed, budget-low, budget-running-out, starting, ok]
+              backlog, documents-failed, retrying, delayed, budget-low, budget-running-out, starting, ok]
           severity: {type: string, enum: [ok, warning, critical]}
           headline: {type: string, description: For people.}
           detail: {type: string, description: "The error that the headline speaks of. It may hold text from Azure, so escape it."}

@@ -25,7 +25,7 @@ func TestTheActionLinksNothingOfTheFunction(t *testing.T) {
 	if err != nil || !strings.Contains(string(deps), "indexgate/internal/gate\n") {
 		t.Fatalf("%v\n%s", err, deps)
 	}
-	if found := regexp.MustCompile(`(?m)^(github\.com/aws/|.*bbolt|indexgate/internal/(queue|server|searchsim|function)).*`).FindAll(deps, -1); found != nil {
+	if found := regexp.MustCompile(`(?m)^(github\.com/aws/|github\.com/prometheus/|.*bbolt|indexgate/internal/(queue|server|searchsim|function)).*`).FindAll(deps, -1); found != nil {
 		t.Errorf("it links %q", found)
 	}
 }

@@ -106,7 +106,9 @@ func runViewOf(r api.Run, clock health.Dispatcher) runView {
 			failed += fmt.Sprintf(" (%d in an earlier run)", r.FailedEarlier)
 		}
 		counts = append(counts, failed)
-		view.Advice = "Running again will not fix these. Fix the cause, then write or reset the documents again."
+		if r.Cause != run.Failed { // A run that failed is read again from where it began.
+			view.Advice = "Running again will not fix these. Fix the cause, then write or reset the documents again."
+		}
 	}
 	if r.DocumentWarnings > 0 {
 		counts = append(counts, text.Count(r.DocumentWarnings, "warning"))

@@ -58,15 +58,20 @@ type holdCount struct {
 
 // cause is the indexers that failed in the same way.
 type cause struct {
-	Message       string
-	Indexers      list[failedIndexer]
+	Message  string
+	Indexers list[failedIndexer]
+	// HasDetails means that an indexer which shows has a message or a run of its own.
+	HasDetails    bool
 	Retry, Cancel *control
 }
 
+// failedIndexer has more than a name only for the first few of a cause. The others have their own pages.
 type failedIndexer struct {
 	Indexer string
 	// Message is its own whole message, if that differs from the cause's.
 	Message string
+	// Run is set if its run has failed documents or warnings to show.
+	Run *runView
 }
 
 type documents struct {
@@ -94,12 +99,16 @@ func listsOf(visit Visit, o queue.Overview, find finder) lists {
 	q, clock, place := o.Queue, o.Facts.Dispatcher, visit.Place
 	itemRow := func(item api.Item) row { return rowOf(item, clock) }
 	waiting, failed := narrow(find, q.Waiting, itemName), narrow(find, q.Failed, itemName)
+	failedRuns := make(map[string]*api.Run, len(failed))
+	for _, item := range failed {
+		failedRuns[item.Indexer] = item.Run
+	}
 	l := lists{
 		Running: cut(place, "running", narrow(find, q.Running, itemName), itemRow),
 		Waiting: cut(place, "waiting", waiting, itemRow),
 		Holds:   countHolds(waiting),
 		Failed: cut(place, "failed", narrowGroups(find, o.Facts.Failures), func(g report.FailureGroup) cause {
-			return causeOf(visit, g)
+			return causeOf(visit, g, failedRuns, clock)
 		}),
 		FailedIndexers: len(failed),
 		Documents: cut(place, "documents", narrow(find, q.Partial, func(p api.Partial) string { return p.Indexer }), func(p api.Partial) documents {
@@ -155,7 +164,7 @@ func cut[Item, Row any](place Place, section string, items []Item, show func(Ite
 
 func rowOf(item api.Item, clock health.Dispatcher) row {
 	r := row{Indexer: item.Indexer, Why: item.Why, Age: budget.Human(clock.Now.Sub(item.Since))}
-	if item.ExpectedAt != nil {
+	if item.ExpectedAt != nil && clock.CanWork() {
 		r.Expected = clock.Clock(*item.ExpectedAt)
 	}
 	if item.EstimateSeconds > 0 {
@@ -202,17 +211,19 @@ func narrowGroups(find finder, groups []report.FailureGroup) []report.FailureGro
 	return report.GroupFailures(found)
 }
 
-func causeOf(visit Visit, g report.FailureGroup) cause {
-	members := make([]failedIndexer, len(g.Indexers))
-	for i, indexer := range g.Indexers {
-		if members[i].Indexer = indexer; g.MessageOf(i) != g.Message {
-			members[i].Message = g.MessageOf(i)
+func causeOf(visit Visit, g report.FailureGroup, runs map[string]*api.Run, clock health.Dispatcher) cause {
+	c := cause{Message: g.Message, Retry: visit.control(Retry, "Retry", g.Indexers...), Cancel: visit.control(Cancel, "Cancel", g.Indexers...)}
+	c.Indexers = cut(visit.Place, "failed", g.Indexers, func(indexer string) failedIndexer { return failedIndexer{Indexer: indexer} })
+	for i := range c.Indexers.Rows[:min(len(c.Indexers.Rows), firstRows)] {
+		x := &c.Indexers.Rows[i]
+		if g.MessageOf(i) != g.Message {
+			x.Message, c.HasDetails = g.MessageOf(i), true
+		}
+		if r := runs[x.Indexer]; r != nil && len(r.Errors)+len(r.Warnings) > 0 {
+			x.Run, c.HasDetails = new(runViewOf(*r, clock)), true
 		}
 	}
-	return cause{
-		Message: g.Message, Indexers: cut(visit.Place, "failed", members, func(x failedIndexer) failedIndexer { return x }),
-		Retry: visit.control(Retry, "Retry", g.Indexers...), Cancel: visit.control(Cancel, "Cancel", g.Indexers...),
-	}
+	return c
 }
 
 // findFolders keeps the folders in which Find matches the container or a part of the path.

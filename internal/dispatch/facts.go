@@ -68,6 +68,8 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 		case wait.Capped, wait.Hold == api.HoldPaused: // Someone has asked for this.
 		case wait.Hold == api.HoldBudget:
 			f.Held.Add(r.Name(), wait.Why, waited, wait.Estimate)
+		case wait.Hold == api.HoldBackoff:
+			f.Retrying.Add(r.Name(), wait.Why, waited, wait.Estimate)
 		case waited > health.LateAfter && wait.Hold != api.HoldTurn && wait.Hold != api.HoldGathering:
 			f.Late.Add(r.Name(), wait.Why, waited, wait.Estimate)
 		}

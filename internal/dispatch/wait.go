@@ -73,7 +73,7 @@ func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trig
 		return hold
 	case !r.Triggers.Due(n, now):
 		return Wait{Hold: api.HoldUpload, Why: "the file may still be being written", ExpectedAt: r.Triggers.NextUploadAt(now)}
-	case last.Exhausted:
+	case last.Exhausted && (v.Trouble == "" || now.Before(last.End)):
 		wait := d.policyWait(v, r, c, now)
 		if wait.Why = "the daily quota is spent, so it waits for the refill"; !now.Before(last.End) {
 			wait.Why = "the daily quota is spent, and the service has not confirmed the refill yet"

@@ -21,15 +21,26 @@ import (
 type message struct {
 	Text   string
 	Events []string
+	// Type and Attachments are those of the Teams format.
+	Type        string
+	Attachments []struct {
+		ContentType string
+		Content     struct {
+			Type string
+			Body []struct{ Text string }
+		}
+	}
 }
 
 // rig is a function, its service and the receiver of its notifications, on synctest's clock.
 type rig struct {
 	*testing.T
 	*function.Function
-	sim      *searchsim.Service
-	log      bytes.Buffer
-	messages []message
+	sim *searchsim.Service
+	// newReplica returns another function on the same store.
+	newReplica func() *function.Function
+	log        bytes.Buffer
+	messages   []message
 	// status is the receiver's answer, with the URL as its body. With 0 it hangs.
 	status int
 }
@@ -41,10 +52,13 @@ func withRig(t *testing.T, e env, test func(*rig)) {
 		r.sim.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: 10 * time.Second})
 		settings, err := e.settings()
 		r.must(err)
-		r.Function, err = function.New(settings, function.Options{
-			Store: memstore.New(), Transport: r, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
-		})
-		r.must(err)
+		options := function.Options{Store: memstore.New(), Transport: r, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
+		r.newReplica = func() *function.Function {
+			replica, err := function.New(settings, options)
+			r.must(err)
+			return replica
+		}
+		r.Function = r.newReplica()
 		test(r)
 		if strings.Contains(r.log.String(), "secret") {
 			t.Errorf("the log holds a secret: %s", &r.log)

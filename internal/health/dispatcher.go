@@ -55,7 +55,7 @@ func (d Dispatcher) Outage() Finding {
 	switch {
 	case d.Unreadable.Error != "":
 		return Finding{State: ServiceUnreachable, Severity: Critical, Detail: d.Unreadable.Error, Headline: fmt.Sprintf(
-			"The search service has been unreachable since %s, so no run can start. Triggers are kept and will wait.", d.Ago(d.Unreadable.Since))}
+			"The search service cannot be read, and has been failing since %s. No run can start, but triggers are kept.", d.Ago(d.Unreadable.Since))}
 	case d.Refused.Error != "":
 		return Finding{State: RunsRefused, Severity: Critical, Detail: d.Refused.Error, Headline: fmt.Sprintf(
 			"The search service has refused every request to start or follow a run since %s. Triggers are kept and will be tried again.", d.Ago(d.Refused.Since))}

@@ -5,6 +5,7 @@ package health
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,6 +27,7 @@ const (
 	TriggersFailed     State = "triggers-failed"
 	Backlog            State = "backlog"
 	DocumentsFailed    State = "documents-failed"
+	Retrying           State = "retrying"
 	Delayed            State = "delayed"
 	BudgetLow          State = "budget-low"
 	BudgetRunningOut   State = "budget-running-out"
@@ -84,6 +86,8 @@ type Facts struct {
 	OldestWait time.Duration
 	// Held is the waiting indexers whose runs the budget cannot spare yet.
 	Held Line
+	// Retrying is those whose last run failed, and will be tried again.
+	Retrying Line
 	// Late is the other waiting indexers that are not paused and have waited for LateAfter.
 	Late Line
 	// Failures is the indexers whose triggers stand failed, by cause.
@@ -135,12 +139,21 @@ type FailedDocuments struct {
 	FirstError string
 }
 
+// String names the indexer, the count and the first error.
+func (d FailedDocuments) String() string {
+	s := fmt.Sprintf("%s (%d failed)", d.Indexer, d.Count)
+	if d.FirstError != "" {
+		s += ": " + d.FirstError
+	}
+	return s
+}
+
 // Assess ranks all that is wrong. What stops every run comes first, and then whatever concerns the most
 // indexers: 457 that wait for the budget outrank one that failed, and the reverse.
 func Assess(f Facts) Status {
 	findings := slices.DeleteFunc([]Finding{
 		f.ticksStopped(), f.Outage(), f.paused(), f.Spent(),
-		f.damaged(), f.failures(), f.backlog(), DescribeDocuments(f.Documents), f.late(),
+		f.damaged(), f.failures(), f.backlog(), f.documents(), f.retrying(), f.late(),
 		f.shortage(), f.starting(),
 	}, func(finding Finding) bool { return finding.State == "" })
 	slices.SortStableFunc(findings, func(a, b Finding) int {

@@ -68,6 +68,8 @@ func TestTheHeadlineIsTheWorstTrueThing(t *testing.T) {
 			[]health.State{health.DocumentsFailed}, "25 documents failed in docs", false},
 		"a damaged record": {func(f *health.Facts) { f.Damaged = []string{"docs"} }, []health.State{health.RecordsDamaged}, "cannot run: docs", false},
 		"a long wait":      {func(f *health.Facts) { f.Late.Add("docs", "busy", 4*time.Hour, 0) }, []health.State{health.Delayed}, "more than 3 h", false},
+		"a run that will be tried again": {func(f *health.Facts) { f.Retrying.Add("docs", "try 1 of 4 failed", 0, 0) },
+			[]health.State{health.Retrying}, "1 indexer is waiting to try again", false},
 		"all is committed": {func(f *health.Facts) { f.Committed, f.Forecast.Reserve = 11*time.Hour, time.Hour },
 			[]health.State{health.BudgetLow}, "the reserve is 1 h", false},
 		"a small reserve late in the day": {func(f *health.Facts) { f.Budget.Remaining, f.Forecast.Reserve = time.Hour, 5*time.Minute },

@@ -48,23 +48,37 @@ func (f Facts) failures() Finding {
 	return finding
 }
 
-// DescribeDocuments sums up failed documents. Its State is empty if there are none.
-func DescribeDocuments(failed []FailedDocuments) Finding {
-	if len(failed) == 0 {
+func (f Facts) documents() Finding {
+	if len(f.Documents) == 0 {
 		return Finding{}
 	}
+	return Finding{
+		State: DocumentsFailed, Severity: Warning, indexers: len(f.Documents),
+		Headline: DescribeDocuments(f.Documents), Detail: f.Documents[0].String(),
+	}
+}
+
+// DescribeDocuments sums up the failed documents of one or more indexers.
+func DescribeDocuments(failed []FailedDocuments) string {
 	var documents int64
-	indexers := make([]string, len(failed))
-	for i, x := range failed {
+	for _, x := range failed {
 		documents += x.Count
-		indexers[i] = x.Indexer
 	}
-	finding := Finding{State: DocumentsFailed, Severity: Warning, indexers: len(failed), Headline: fmt.Sprintf(
-		"%s failed in %s. Running again will not fix that.", text.Count(documents, "document"), text.Some(indexers))}
-	if first := failed[0]; first.FirstError != "" {
-		finding.Detail = first.Indexer + ": " + first.FirstError
+	where := text.Count(len(failed), "indexer")
+	if len(failed) == 1 {
+		where = failed[0].Indexer
 	}
-	return finding
+	return fmt.Sprintf("%s failed in %s. Running again will not fix that.", text.Count(documents, "document"), where)
+}
+
+func (f Facts) retrying() Finding {
+	if f.Retrying.Indexers == 0 {
+		return Finding{}
+	}
+	return Finding{
+		State: Retrying, Severity: Warning, Detail: f.Retrying.Longest + ": " + f.Retrying.Why,
+		Headline: subject(f.Retrying.Indexers, "is", "are") + " waiting to try again after a run that failed.",
+	}
 }
 
 func (f Facts) late() Finding {

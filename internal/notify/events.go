@@ -11,8 +11,8 @@ import (
 	"indexgate/internal/web"
 )
 
-// namedCauses is how many causes of failure an event spells out.
-const namedCauses = 3
+// maxBullets is how many causes, or indexers with failed documents, an event spells out.
+const maxBullets = 3
 
 // event is one piece of news, in plain text.
 type event struct {
@@ -45,10 +45,13 @@ func eventsOf(facts health.Facts, news health.News, failedTriggers int) []event 
 		add("budget-spent", "The budget ran out. "+facts.Spent().Headline+" Triggers are still accepted, and will wait.")
 	}
 	if failedTriggers > 0 {
-		add("triggers-failed", failureLines(failedTriggers, news.Failures)...)
+		headline := text.Count(failedTriggers, "trigger") + " failed. Fix the cause, then press Retry on the dashboard or run: indexgate queue retry"
+		add("triggers-failed", bulleted(headline, news.Failures, "other cause", func(g report.FailureGroup) string {
+			return text.Some(g.Indexers) + ": " + g.Message
+		})...)
 	}
-	if documents := health.DescribeDocuments(news.Documents); documents.State != "" {
-		add("documents-failed", documents.Headline, documents.Detail)
+	if len(news.Documents) > 0 {
+		add("documents-failed", bulleted(health.DescribeDocuments(news.Documents), news.Documents, "other indexer", health.FailedDocuments.String)...)
 	}
 	if news.BacklogCleared {
 		add("backlog-cleared", "The backlog has cleared."+describeLeft(facts.Budget))
@@ -70,13 +73,14 @@ func describeLeft(b budget.Budget) string {
 	return fmt.Sprintf(" %s of today's %s is left.", budget.Human(b.Remaining), budget.Human(b.Quota))
 }
 
-func failureLines(triggers int, groups []report.FailureGroup) []string {
-	lines := []string{text.Count(triggers, "trigger") + " failed. Fix the cause, then press Retry on the dashboard or run: indexgate queue retry"}
-	for _, g := range groups[:min(len(groups), namedCauses)] {
-		lines = append(lines, "• "+text.Some(g.Indexers)+": "+g.Message)
+// bulleted lists the first few items under a headline, and counts the rest with the noun.
+func bulleted[Item any](headline string, items []Item, noun string, describe func(Item) string) []string {
+	lines := []string{headline}
+	for _, item := range items[:min(len(items), maxBullets)] {
+		lines = append(lines, "• "+describe(item))
 	}
-	if more := len(groups) - namedCauses; more > 0 {
-		lines = append(lines, "• and "+text.Count(more, "other cause")+"; the dashboard lists them")
+	if more := len(items) - maxBullets; more > 0 {
+		lines = append(lines, "• and "+text.Count(more, noun)+"; the dashboard lists them")
 	}
 	return lines
 }

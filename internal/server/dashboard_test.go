@@ -110,7 +110,7 @@ func TestTheDashboardInEachState(t *testing.T) {
 		"The daily cap of 2 h is spent": {cap: "2h", act: func(r *rig) { r.sim.Spend(3 * time.Hour); r.tick(1) }},
 		"The queue is paused":           {act: func(r *rig) { r.call("POST /queue/pause", "") }},
 		"No tick has run for 3 h":       {act: func(r *rig) { r.tick(1); r.clock.Advance(3 * time.Hour) }},
-		"has been unreachable since": {act: func(r *rig) {
+		"cannot be read, and has been failing since": {act: func(r *rig) {
 			r.sim.Inject(searchsim.Fault{Status: http.StatusForbidden})
 			r.tick(1)
 		}},

@@ -19,10 +19,7 @@ import (
 	"indexgate/internal/testkit/peers"
 )
 
-var (
-	update      = flag.Bool("update", false, "write docs/dashboard.png")
-	screenshots = flag.String("screenshots", "", "write a picture of each page in each look to this `folder`")
-)
+var screenshots = flag.String("screenshots", "", "write a picture of each page in each look to this `folder`")
 
 // patience bounds a test that would otherwise hang. It measures nothing.
 const patience = 4 * time.Minute

@@ -101,7 +101,8 @@ func outageAcrossMidnight(s *site) {
 	s.until(0, func(q api.Queue) bool { return q.LastTickAt.After(midnight) })
 
 	s.signIn(s.url, token)
-	s.shows("#headline.critical", "unreachable since", "23:5", "min ago", "503")
+	s.shows("#headline.critical", "has been failing since", "23:5", "min ago", "503")
+	s.shows("#waiting", "cannot be read")
 	s.shows("#stale", "min old")
 	s.shows("#figures.stale", "not seen yet", "due at 00:00 UTC (8 min ago)")
 	s.want("document.body.innerText.includes('refills in')", "false")

@@ -3,5 +3,5 @@
 //
 //	go test -tags peers ./internal/testkit/browser
 //
-// Add -screenshots FOLDER for a picture of each page, or -update to write docs/dashboard.png again.
+// Add -screenshots FOLDER for a picture of each page.
 package browser
