@@ -13,11 +13,12 @@ import (
 
 const (
 	durationForms = "2h, 90m, 1h30m, 3600s or PT2H"
-	// longest keeps sums over a whole fleet far from overflow.
-	longest = 366 * Window
+	// maxDuration bounds every duration that is read, so that a sum over a whole fleet cannot overflow.
+	maxDuration = 366 * Window
 )
 
-// The libraries accept more than is meant here: signs, months, units out of order, a bare "PT".
+// These patterns are checked first, because the parsers would also accept signs, months, units out of order and a
+// bare "PT".
 var (
 	plainForm = regexp.MustCompile(`^(\d+(\.\d+)?[hms])+$`)
 	isoForm   = regexp.MustCompile(`^P(\d{1,9}D)?(T(\d{1,9}(\.\d+)?H)?(\d{1,9}(\.\d+)?M)?(\d{1,9}(\.\d+)?S)?)?$`)
@@ -30,7 +31,7 @@ var (
 func ParseDuration(text string) (time.Duration, error) { return parseDuration(text, durationForms) }
 
 func parseDuration(text, forms string) (time.Duration, error) {
-	clean := squeeze(text)
+	clean := normalize(text)
 	iso := strings.ToUpper(clean)
 	if m := daysForm.FindStringSubmatch(clean); m != nil {
 		iso = strings.TrimSuffix(strings.ToUpper("P"+m[1]+"DT"+m[2]), "T")
@@ -41,13 +42,13 @@ func parseDuration(text, forms string) (time.Duration, error) {
 	case bareForm.MatchString(clean):
 		return 0, fmt.Errorf("%.40q has no unit: use %s", text, forms)
 	case plainForm.MatchString(clean):
-		if d, err := time.ParseDuration(clean); err == nil && d <= longest {
+		if d, err := time.ParseDuration(clean); err == nil && d <= maxDuration {
 			return d, nil
 		}
 		return 0, fmt.Errorf("%.40q is longer than a year", text)
 	case isoForm.MatchString(iso) && iso != "P" && !strings.HasSuffix(iso, "T"):
 		d, err := duration.Parse(iso)
-		if err != nil || ((d.Days*24+d.Hours)*60+d.Minutes)*60+d.Seconds > longest.Seconds() {
+		if err != nil || ((d.Days*24+d.Hours)*60+d.Minutes)*60+d.Seconds > maxDuration.Seconds() {
 			return 0, fmt.Errorf("%.40q is longer than a year", text)
 		}
 		return d.ToTimeDuration(), nil
@@ -55,9 +56,9 @@ func parseDuration(text, forms string) (time.Duration, error) {
 	return 0, fmt.Errorf("%.40q is not understood: use %s", text, forms)
 }
 
-// squeeze drops case and spaces, shortens units such as the "min" that Human writes, and reads a decimal
-// comma as a point. Three digits after a comma may be thousands, so that comma stays and is refused.
-func squeeze(text string) string {
+// normalize lowers the case, removes spaces, shortens units such as "min" to one letter, and turns a decimal comma
+// into a point. A comma before three digits may separate thousands, so it is kept and the parser refuses it.
+func normalize(text string) string {
 	return decimalComma.ReplaceAllString(unitWords.Replace(strings.ToLower(strings.Join(strings.Fields(text), ""))), "$1.$2")
 }
 
@@ -77,7 +78,7 @@ type Amount struct {
 
 // ParseAmount reads a share such as 10%, or a duration as ParseDuration does.
 func ParseAmount(text string) (Amount, error) {
-	number, isShare := strings.CutSuffix(squeeze(text), "%")
+	number, isShare := strings.CutSuffix(normalize(text), "%")
 	if !isShare {
 		length, err := parseDuration(text, "a share such as 10%, or a duration such as "+durationForms)
 		return Amount{Length: length}, err
@@ -102,9 +103,9 @@ func (a Amount) String() string {
 	return strconv.FormatFloat(a.Length.Seconds(), 'f', -1, 64) + "s"
 }
 
-// FromSeconds converts a figure from the wire, bounded to a year either way.
+// FromSeconds converts a number of seconds from JSON to a duration of at most a year, positive or negative.
 func FromSeconds(seconds float64) time.Duration {
-	return time.Duration(max(-longest.Seconds(), min(seconds, longest.Seconds())) * float64(time.Second))
+	return time.Duration(max(-maxDuration.Seconds(), min(seconds, maxDuration.Seconds())) * float64(time.Second))
 }
 
 // Seconds rounds d to the whole seconds that outputs and replies carry.

@@ -7,8 +7,8 @@ import "time"
 // Window is the length of the period that a quota covers.
 const Window = 24 * time.Hour
 
-// The longest that one run lasts, on the tiers with a quota and on the dedicated ones. The service's own
-// limits.maxRunTime cannot be trusted.
+// The time limits of a single run, on the tiers with a quota and on the dedicated tiers. They are constants because
+// the limits.maxRunTime that the service reports is unreliable.
 const (
 	SharedRunLimit    = 2 * time.Hour
 	DedicatedRunLimit = 24 * time.Hour
@@ -26,7 +26,7 @@ type Budget struct {
 	Remaining time.Duration `json:"remaining,omitempty"` // never negative
 	// CapOnly means that the service has no quota, and that the limit is a daily cap.
 	CapOnly bool `json:"capOnly,omitempty"`
-	// Exhausted means that the service's own figure is spent, so that it refuses runs. A cap never sets it.
+	// Exhausted means that the service itself reports no runtime left, so it refuses runs. A cap never sets it.
 	Exhausted bool `json:"exhausted,omitempty"`
 
 	Used        time.Duration `json:"used,omitempty"`
@@ -42,8 +42,9 @@ type Figures struct {
 // StatesQuota reports whether the service lists a quota among its limits.
 func (f Figures) StatesQuota() bool { return f.Quota != nil && *f.Quota > 0 }
 
-// New reads the service's figures. With neither a remaining figure nor a stated quota there is no quota,
-// and a negative used figure means that the service does not say. A missing window is the UTC day.
+// New builds a budget from the service's figures. If they have neither remaining seconds nor a stated quota, the
+// service has no quota. Negative used seconds mean that the usage is unknown. If they have no window, it is the
+// current UTC day.
 func New(at time.Time, f Figures) Budget {
 	b := Budget{At: at.UTC(), Start: f.Start.UTC(), End: f.End.UTC(), UsedUnknown: f.Used == nil || *f.Used < 0}
 	if b.End.IsZero() {
@@ -96,7 +97,7 @@ func (b Budget) RunLimit() time.Duration {
 	return SharedRunLimit
 }
 
-// WithUsed fills in a used figure that the service withheld.
+// WithUsed fills in the used runtime, if the service did not report it.
 func (b Budget) WithUsed(measured time.Duration) Budget {
 	if b.UsedUnknown {
 		b.Used, b.UsedUnknown = measured, false
@@ -107,8 +108,8 @@ func (b Budget) WithUsed(measured time.Duration) Budget {
 	return b
 }
 
-// Later brings b up to date from a later reading that knows only what remains, as an indexer's
-// status does. It reports false when that cannot be done, as after a refill.
+// Later updates b from a newer reading that gives only the service's remaining runtime, as an indexer's status does.
+// It reports false if the two cannot be combined, for example because a refill came between them.
 func (b Budget) Later(partial Budget) (Budget, bool) {
 	if !b.Limited || !partial.Limited || !b.End.Equal(partial.End) || partial.Remaining > b.Remaining {
 		return b, false
@@ -118,8 +119,8 @@ func (b Budget) Later(partial Budget) (Budget, bool) {
 	return b, true
 }
 
-// Within cuts runtime that begins at the reading down to the part that falls in its window. A window
-// that is overdue cuts nothing, since the service still charges to it.
+// Within returns how much of a run that starts at b.At falls in b's window. If the refill is overdue, all of it does,
+// because the service still charges runs to the old window.
 func (b Budget) Within(runtime time.Duration) time.Duration {
 	if left := b.End.Sub(b.At); left > 0 {
 		return min(runtime, left)

@@ -2,12 +2,12 @@ package budget
 
 import "time"
 
-// settling is the least time over which a pace is taken, so that a burst just after the refill does
-// not pass for the whole day's habit.
-const settling = time.Hour
+// minPacePeriod is the shortest period over which the pace is averaged, so that a burst just after the refill is not
+// projected over the whole day.
+const minPacePeriod = time.Hour
 
-// Forecast is how the window goes on if runtime keeps being used at its average pace so far.
-// The zero value is no forecast.
+// Forecast predicts the rest of the window, assuming that runtime is used at its average pace so far. The zero value
+// means that there is no forecast.
 type Forecast struct {
 	PerHour time.Duration // runtime used in each hour
 	// RunsOutAt is zero if the budget lasts until the refill, has no limit, or is spent already.
@@ -21,7 +21,7 @@ func (b Budget) Forecast() (Forecast, bool) {
 	if b.UsedUnknown {
 		return Forecast{}, false
 	}
-	pace := b.Used.Seconds() / max(b.At.Sub(b.Start), settling).Seconds()
+	pace := b.Used.Seconds() / max(b.At.Sub(b.Start), minPacePeriod).Seconds()
 	more := FromSeconds(pace * max(b.End.Sub(b.At), 0).Seconds())
 	f := Forecast{PerHour: FromSeconds(pace * time.Hour.Seconds()), UsedAtEnd: b.Used + more}
 	if b.Limited && more > b.Remaining {

@@ -2,24 +2,24 @@ package budget
 
 import "time"
 
-// Ledger sets our own runtime against the service's used figure. What the figure holds beyond ours is
-// others' runs; what it lacks is runtime that the service has not reported yet, because it lags or
-// leaves out runs in flight.
+// Ledger compares the runtime of our own runs with the used runtime that the service reports. If the service reports
+// more, the difference is other people's runs. If it reports less, the difference is runtime that it has not counted
+// yet, because its figure lags or omits runs in flight.
 type Ledger struct {
 	Start time.Time     `json:"start,omitzero"` // of the window
 	Used  time.Duration `json:"used,omitempty"` // at the last reading
-	// Base is our all-time runtime at the window's first reading, and Own what has come since.
+	// Base is our all-time runtime at the window's first reading, and Own is our runtime since then.
 	Base time.Duration `json:"base,omitempty"`
 	Own  time.Duration `json:"own,omitempty"`
-	// Others is the most that the used figure has been ahead of Own.
+	// Others is other people's runtime: the largest amount by which Used has exceeded Own.
 	Others     time.Duration `json:"others,omitempty"`
 	Unreported time.Duration `json:"unreported,omitempty"`
 	// Recent is as in OwnRuns, at the last reading, which was taken at At.
 	At     time.Time     `json:"at,omitzero"`
 	Recent time.Duration `json:"recent,omitempty"`
 
-	// Pace is how many runs of others were in flight between the last two samples, and Streak how long
-	// they have kept that up. Quiet counts the readings since Others last grew.
+	// Pace is the average number of other people's runs in flight between the last two samples, and Streak is how
+	// long such runs have gone on without a break. Quiet counts the readings since Others last grew.
 	SampledAt time.Time     `json:"sampledAt,omitzero"`
 	Sampled   time.Duration `json:"sampled,omitempty"`
 	Pace      float64       `json:"pace,omitempty"`
@@ -30,16 +30,16 @@ type Ledger struct {
 const (
 	// Readings closer than this are too coarse to give a pace.
 	minSample = 30 * time.Second
-	// A jump in the figure is an entry made late, not this many runs at once.
+	// maxPace bounds Pace. A larger jump in the figure is runtime reported late, not that many runs at once.
 	maxPace = 32
-	// Others' runs are expected to last as long again, but are not counted further ahead than this.
+	// Other people's runs are expected to continue for as long as they have already lasted, up to maxStreak.
 	maxStreak = time.Hour
 	// After this many readings with no growth, others' runs have ended.
 	quietReadings = 3
 )
 
-// Observe returns the ledger after a reading, and how much more it shows others to have used.
-// Total is all our runtime ever, and recent the part of it that may be unreported.
+// Observe returns the ledger after a reading, and how much other people's runtime has grown since the previous one.
+// Total is our all-time runtime, and recent is the part of it that the service may not have counted yet.
 func (l Ledger) Observe(b Budget, total, recent time.Duration) (Ledger, time.Duration) {
 	if !b.Start.Equal(l.Start) || b.Used < l.Used {
 		return Ledger{Start: b.Start, Used: b.Used, Base: total, Others: b.Used, At: b.At, Recent: recent, SampledAt: b.At, Sampled: b.Used}, 0
@@ -67,7 +67,8 @@ func (l Ledger) Observe(b Budget, total, recent time.Duration) (Ledger, time.Dur
 	return l, growth
 }
 
-// Committed is what must be set against the reading besides the rest of our own runs.
+// Committed is the runtime to subtract from the reading, apart from what our own runs in flight will still use:
+// runtime that the service has not counted yet, and what other people's runs are expected to use.
 func (l Ledger) Committed(b Budget) time.Duration {
 	if b.Exhausted { // the service is stopping every run
 		return 0

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Priority is a request's standing against the others. The zero value is Normal, and greater goes first.
+// Priority orders requests: a greater value goes first. The zero value is Normal.
 type Priority int
 
 // The priorities. Urgent may spend the reserve; Bulk yields to the rest.

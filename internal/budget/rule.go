@@ -15,14 +15,14 @@ const (
 	Unknown        Reason = "unknown"
 )
 
-// DefaultReserve is what ordinary runs must leave unless the user says otherwise.
+// DefaultReserve is the part of the quota that ordinary runs may not use, unless the user sets another.
 var DefaultReserve = Amount{Share: 0.10}
 
-// Claim is what is set against a budget.
+// Claim is the runtime that a budget must cover for a request to be allowed.
 type Claim struct {
 	Committed time.Duration // what runs in flight are still expected to use in this window
 	Estimated time.Duration // the cost of the runs asked for
-	Reserve   time.Duration // what they must leave
+	Reserve   time.Duration // what must remain after them
 }
 
 // Decision is the rule's answer. A refusal is a result, not an error.

@@ -2,12 +2,13 @@ package budget
 
 import "time"
 
-// Lockout is the stretch in which the service may have refused or stopped runs: from the last reading
-// above zero to the confirmed refill. The zero value is no lockout.
+// Lockout is the period in which the service may have refused or stopped runs. It lasts from the last reading that
+// showed budget left until the service confirms the refill. The zero value means that there was none.
 type Lockout struct {
 	From  time.Time `json:"from,omitzero"`
 	Until time.Time `json:"until,omitzero"` // zero until the service confirms the refill
-	// Blind means that no reading above zero came before it, so From is only the window's beginning.
+	// Blind means that no earlier reading showed budget left. The true start is then unknown, and From is the
+	// beginning of the window.
 	Blind bool `json:"blind,omitempty"`
 }
 
@@ -19,7 +20,7 @@ func (l Lockout) Covers(t time.Time) bool {
 	return !l.From.IsZero() && !t.Before(l.From) && (l.Until.IsZero() || t.Before(l.Until))
 }
 
-// MaxLag is how far behind the service's figures are assumed to be, at most.
+// MaxLag is the longest that the service is assumed to take to count runtime in its figures.
 const MaxLag = 15 * time.Minute
 
 // OwnRuns is the runtime of our own that the service may not have reported yet.
@@ -27,7 +28,7 @@ type OwnRuns struct {
 	At time.Time
 	// Recent is the runtime of the runs that were in flight at At, or had ended within MaxLag of it.
 	Recent time.Duration
-	// InFlight is how many runs have gone on since At.
+	// InFlight is how many runs were in flight at At. They are assumed to have continued since.
 	InFlight int
 }
 
@@ -40,35 +41,36 @@ type Watch struct {
 	Last    Budget  `json:"last,omitzero"`
 	Lockout Lockout `json:"lockout,omitzero"` // the latest one
 
-	// Fall is how far the remaining figure fell in about the last MaxLag. As much again may be
-	// unreported, which is all that is known of other people's runs.
+	// Fall is how much the remaining runtime dropped in about the last MaxLag. The same amount again is assumed to be
+	// uncounted, which is the only estimate available for other people's runs.
 	Fall time.Duration `json:"fall,omitempty"`
-	// Latest is the last reading above zero.
+	// Latest is the last reading that showed budget left.
 	Latest Margin `json:"latest,omitzero"`
 	// BeforeRefill is the last such reading before the latest refill, which was noticed at RefilledAt.
 	BeforeRefill Margin    `json:"beforeRefill,omitzero"`
 	RefilledAt   time.Time `json:"refilledAt,omitzero"`
 }
 
-// Margin is what a reading showed to be left, less all the runtime that may have been unreported then.
+// Margin is the runtime that a reading showed to be left, minus all that the service may not have counted yet.
 type Margin struct {
 	At    time.Time     `json:"at"`
 	Spare time.Duration `json:"spare"`
 }
 
 const (
-	// longestRace is how much older a reading can be than the last, and still have lost a race with it.
-	longestRace = time.Hour
-	// lateRefill is how long before a window a reading still dates a lockout that runs on into that window.
+	// maxReorderDelay is the longest that a reply is assumed to be overtaken by a newer one.
+	maxReorderDelay = time.Hour
+	// lateRefill allows for a refill that comes after the window has changed. A reading taken up to this long before
+	// the window began can still mark the start of a lockout.
 	lateRefill = 10 * time.Minute
 )
 
 // Observe adds a reading of the service's own, uncapped budget.
 func (w Watch) Observe(b Budget, own OwnRuns) Watch {
-	if b.lostRaceWith(w.Last) {
+	if b.arrivedLateAfter(w.Last) {
 		return w
 	}
-	// After a wrong Date, or a clock that was set back, nothing may stay dated in the future.
+	// A wrong Date header, or a clock that was set back, can leave times in the future. Move them back to now.
 	for _, t := range []*time.Time{&w.Last.At, &w.Lockout.From, &w.Lockout.Until, &w.Latest.At, &w.BeforeRefill.At, &w.RefilledAt} {
 		if t.After(b.At) {
 			*t = b.At
@@ -86,8 +88,8 @@ func (w Watch) Observe(b Budget, own OwnRuns) Watch {
 		if !w.Last.Exhausted { // our runs went on spending until the refill
 			w.Latest.Spare = w.Last.Remaining - own.until(b.At) - w.Fall
 		}
-		// The window can turn a little before its refill comes. The two then count as one event.
-		if b.At.Sub(w.RefilledAt) > longestRace || w.BeforeRefill.Spare > 0 {
+		// The window can change a little before its refill comes. The two then count as one event.
+		if b.At.Sub(w.RefilledAt) > maxReorderDelay || w.BeforeRefill.Spare > 0 {
 			w.BeforeRefill = w.Latest
 		}
 		w.RefilledAt = b.At
@@ -102,15 +104,16 @@ func (w Watch) Observe(b Budget, own OwnRuns) Watch {
 	return w
 }
 
-// lostRaceWith reports whether b was taken before last and only arrived after it. Its time alone is no
-// proof of that, since a Date can be wrong, so its figures must be older too.
-func (b Budget) lostRaceWith(last Budget) bool {
+// arrivedLateAfter reports whether b was taken before last, although it arrived afterwards. A Date header can be
+// wrong, so b's figures must be older as well as its time.
+func (b Budget) arrivedLateAfter(last Budget) bool {
 	age := last.At.Sub(b.At)
 	olderFigures := b.End.Before(last.End) || b.End.Equal(last.End) && b.Remaining > last.Remaining
-	return age > 0 && age < longestRace && olderFigures
+	return age > 0 && age < maxReorderDelay && olderFigures
 }
 
-// refilledSince reports whether the figures may have started afresh. Readings that race can differ a little.
+// refilledSince reports whether the budget may have been refilled since last. It ignores a small rise, which
+// concurrent readings can show.
 func (b Budget) refilledSince(last Budget) bool {
 	return last.Limited && (b.End.Sub(last.End) > Window/2 || b.Remaining > last.Remaining+time.Minute || last.Exhausted && !b.Exhausted)
 }
@@ -121,13 +124,13 @@ type Evidence int
 // The kinds of evidence.
 const (
 	HadBudget Evidence = iota // the quota was not spent
-	TooEarly                  // later readings will tell
+	TooEarly                  // a later reading will settle it
 	RanOut                    // the figure reached zero soon afterwards, so the quota may have been spent
-	Erased                    // a refill came first, so no reading will ever tell
+	Erased                    // a refill came first, so no reading can settle it
 )
 
-// At says whether there was budget left at t. A reading above zero proves it in two ways: by a margin
-// of more than the given allowance, or by being taken MaxLag or more after t.
+// At says whether there was budget left at t. A later reading with budget left proves that there was, if its margin
+// is more than the allowance, or if it was taken at least MaxLag after t.
 func (w Watch) At(t time.Time, allowance time.Duration) Evidence {
 	reading, otherwise := w.Latest, TooEarly
 	if t.Before(w.RefilledAt) {

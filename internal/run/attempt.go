@@ -10,42 +10,43 @@ import (
 // Phase is how far an attempt has come with its current run.
 type Phase string
 
-// The phases, in order. Resetting and Starting are intents: they are stored before their POST is sent.
+// The phases, in order. Resetting and Starting are stored before their POST is sent, so that after a crash it is
+// known that the POST may have gone out.
 const (
 	Ready     Phase = ""          // nothing has been sent
 	Resetting Phase = "resetting" // a reset may have been sent
-	WasReset  Phase = "reset"     // the reset is done, and its run is owed
+	WasReset  Phase = "reset"     // the reset is done, and the run has still to be requested
 	Starting  Phase = "starting"  // a run may have been asked for
 	Conflict  Phase = "conflict"  // the service answered that a run is in progress
 	Accepted  Phase = "accepted"  // the service accepted the run, which does not show yet
-	Running   Phase = "running"   // the run that counts is in sight
+	Running   Phase = "running"   // the status shows the run that serves the attempt
 )
 
-// Attempt is the effort to get one run that begins after now and finishes its work. It can be stored.
-// The zero value is ready to begin.
+// Attempt is the state of getting an indexer to catch up: it needs a run that begins after the attempt does, and that
+// finishes its work. It can be stored. The zero value is ready to begin.
 type Attempt struct {
 	Phase Phase `json:"phase,omitempty"`
-	Reset bool  `json:"reset,omitempty"` // a reset is still owed
+	Reset bool  `json:"reset,omitempty"` // a reset has still to be sent
 	Mark  Mark  `json:"mark,omitzero"`
 
 	SentAt time.Time `json:"sentAt,omitzero"` // the last POST
-	Looks  int       `json:"looks,omitempty"` // since that POST
+	Looks  int       `json:"looks,omitempty"` // how many statuses were read since that POST
 	// Sent and Accepts count the requests for a run since the mark, and the 202s among them.
 	Sent    int `json:"sent,omitempty"`
 	Accepts int `json:"accepts,omitempty"`
-	// Contested means that the first request met a run that did not show yet, so someone else's.
+	// Contested means that the first request got a 409 for a run that did not show yet. That run is someone else's.
 	Contested bool      `json:"contested,omitempty"`
-	Began     time.Time `json:"began,omitzero"` // of the run in sight
+	Began     time.Time `json:"began,omitzero"` // the start of the run that is being followed
 	Figure    Figure    `json:"figure,omitempty"`
 	// OddLooks counts the statuses in a row that contradicted the earlier ones.
 	OddLooks int `json:"oddLooks,omitempty"`
-	// Ended is set once that run has ended, while its verdict waits on the budget's figure.
+	// Ended is set when the run has ended, but cannot be judged until the service's budget figures catch up.
 	Ended time.Time `json:"ended,omitzero"`
 
 	Progress Progress `json:"progress,omitzero"`
 }
 
-// View is what an attempt's next step is decided on.
+// View is the input from which Next decides an attempt's next step.
 type View struct {
 	Status Status
 	// Allowed means that the budget allows a new run now. It matters only in the Ready phase.
@@ -62,8 +63,8 @@ type Action int
 
 // The actions.
 const (
-	Wait       Action = iota // look again later
-	Ask                      // the indexer is idle: decide whether the budget allows a run, then look again
+	Wait       Action = iota // read the status again later
+	Ask                      // the indexer is idle: decide whether the budget allows a run, then call Next again
 	ReadBudget               // a run has ended: read the budget and decide again on the same status
 	SendReset                // store the attempt, POST the reset, and report the reply through Replied
 	SendRun                  // store the attempt, POST the run, and report the reply through Replied
@@ -76,13 +77,14 @@ type Step struct {
 	Action Action
 	Cause  Cause
 	Entry  Entry // the run that was judged; zero if there was none
-	// Ran is the runtime that has just ended. A deleted indexer's run has that, and no entry.
+	// Ran is the span of the run that has just ended. It is set even if the indexer was deleted, when there is no
+	// Entry.
 	Ran Span
 	// Before is the run before Entry, and FullPass means that Entry followed a reset.
 	Before   Summary
 	FullPass bool
 	Why      string // for Failed, a sentence for the user
-	// Transient means that a failure may pass if the attempt is made again.
+	// Transient means that another attempt may succeed where this one failed.
 	Transient bool
 }
 
@@ -94,8 +96,8 @@ func Failure(why string, transient bool) Step {
 // Reply is what came of a POST.
 type Reply int
 
-// The replies that say something. After any other, the POST may or may not have taken effect, and
-// the attempt stays as it is.
+// The replies that settle a POST. After any other reply, the POST may or may not have taken effect, and the attempt
+// stays as it is.
 const (
 	Taken Reply = iota // 202 or 204
 	Busy               // 409
@@ -118,10 +120,11 @@ func (a Attempt) Replied(r Reply) Attempt {
 // InFlight reports whether a run has been allowed or is being followed.
 func (a Attempt) InFlight() bool { return a.Phase != Ready }
 
-// Launched reports whether the service has taken on the run that counts.
+// Launched reports whether the service has accepted or started the run that serves the attempt.
 func (a Attempt) Launched() bool { return a.Phase == Accepted || a.Phase == Running }
 
-// Doubted reports whether the run has ended, and its verdict waits on the budget's figure.
+// Doubted reports whether the run has ended but is in doubt: the quota may have stopped it, and the service's budget
+// figures do not show yet whether it did.
 func (a Attempt) Doubted() bool { return !a.Ended.IsZero() }
 
 // Span is when a run went on. The zero value is no run.
@@ -133,8 +136,8 @@ type Span struct {
 // Length is how long the run lasted.
 func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
 
-// Span is the attempt's run up to a moment, and no longer than the time limit. A run that has been
-// accepted and does not show yet may have begun at once.
+// Span returns the attempt's run up to the time at, cut to the time limit. A run that was accepted and does not show
+// yet is assumed to have begun when it was requested.
 func (a Attempt) Span(at time.Time, limit time.Duration) Span {
 	if !a.Launched() {
 		return Span{}
@@ -143,14 +146,14 @@ func (a Attempt) Span(at time.Time, limit time.Duration) Span {
 	return Span{start, start.Add(min(max(0, cmp.Or(a.Ended, at).Sub(start)), limit))}
 }
 
-// Spending reports whether the attempt's run may be using runtime at a moment. One that has outlasted the
-// time limit has hung, and a lasting conflict is with someone else's run.
+// Spending reports whether the attempt's run may be using runtime at the given time. A run that has outlasted the
+// time limit is hung and uses none. A conflict that persists is caused by someone else's run.
 func (a Attempt) Spending(at time.Time, limit time.Duration) bool {
 	switch {
 	case a.Phase == Running:
-		return !a.Doubted() && at.Sub(a.Began) < limit+stopsWithin
+		return !a.Doubted() && at.Sub(a.Began) < limit+maxStopDelay
 	case a.Phase == Conflict:
-		return at.Sub(cmp.Or(a.Progress.ConflictSince, a.SentAt)) < stopsWithin
+		return at.Sub(cmp.Or(a.Progress.ConflictSince, a.SentAt)) < maxStopDelay
 	}
 	return a.InFlight()
 }
@@ -168,5 +171,5 @@ func (a Attempt) CountOwn(own *budget.OwnRuns, last Span, limit time.Duration) {
 	}
 }
 
-// Again returns the attempt ready for a new run, with its progress and any reset still owed.
+// Again returns the attempt ready for a new run, with its progress and any reset that has still to be sent.
 func (a Attempt) Again() Attempt { return Attempt{Reset: a.Reset, Progress: a.Progress} }

@@ -14,7 +14,7 @@ type Cause string
 const (
 	Finished     Cause = "finished"      // it did its work, though documents may have failed
 	HitTimeLimit Cause = "time-limit"    // the next run carries on, if the source tracks changes
-	QuotaRefused Cause = "quota-refused" // the daily quota let it do nothing
+	QuotaRefused Cause = "quota-refused" // the daily quota was spent, so it did nothing
 	QuotaStopped Cause = "quota-stopped" // the daily quota ended it half done
 	InDoubt      Cause = "in-doubt"      // the quota may have stopped it, whatever its status shows
 	Failed       Cause = "failed"
@@ -38,18 +38,18 @@ func (c Cause) ByQuota() bool { return c == QuotaRefused || c == QuotaStopped }
 // LeavesWork reports whether another run has to carry on from this one.
 func (c Cause) LeavesWork() bool { return c == HitTimeLimit || c == InDoubt || c.ByQuota() }
 
-// atOnce is the longest that a run takes to be refused.
-const atOnce = 30 * time.Second
+// maxRefusalLength is the longest that a run takes to be refused.
+const maxRefusalLength = 30 * time.Second
 
-// Judge says why a finished run ended. The watch must hold a reading taken after that end.
+// Judge says why a finished run ended. The watch must hold a reading taken after the run ended.
 //
-// The text of the daily quota's failure is unknown, as is the status of a run that it stops, and many
-// other failures say "quota". So the evidence is the budget, and wording counts only for a window
-// that has closed.
+// Azure documents neither the message nor the status of a run that the daily quota ends, and many other failures say
+// "quota". So Judge goes by the budget readings. It uses the message only for a run in an earlier window, about which
+// the budget no longer says anything.
 func Judge(e Entry, w budget.Watch) Cause {
-	byQuota := w.Lockout.Covers(e.Ended()) || e.Start.Before(w.Last.Start) && e.soundsLikeQuota()
+	byQuota := w.Lockout.Covers(e.Ended()) || e.Start.Before(w.Last.Start) && e.hasQuotaWording()
 	switch {
-	case e.HitTimeLimit() && (!byQuota || e.lastedToTheLimit()):
+	case e.HitTimeLimit() && (!byQuota || e.lastedUntilTimeLimit()):
 		return HitTimeLimit
 	case byQuota && e.DidNothing():
 		return QuotaRefused
@@ -61,8 +61,8 @@ func Judge(e Entry, w budget.Watch) Cause {
 	return Failed
 }
 
-// EndedByQuota reports whether the quota refused or stopped a run that nobody was following. Where no
-// reading dates the lockout's beginning, a success is taken at its word.
+// EndedByQuota reports whether the quota refused or stopped a run that no attempt was following. If the start of the
+// lockout is unknown, a run that shows success is believed.
 func EndedByQuota(e Entry, w budget.Watch) bool {
 	if e.Running() || !e.IsRun() || w.Lockout.Blind && e.Succeeded() {
 		return false
@@ -71,27 +71,28 @@ func EndedByQuota(e Entry, w budget.Watch) bool {
 }
 
 // DidNothing reports whether a finished run ended at once with no documents, as a refused run does.
-func (e Entry) DidNothing() bool { return e.Processed == 0 && e.Length() <= atOnce }
+func (e Entry) DidNothing() bool { return e.Processed == 0 && e.Length() <= maxRefusalLength }
 
-// HitTimeLimit reports whether the run says that it ended because a single run may last no longer.
-// One that did nothing cannot have, whatever it says.
+// HitTimeLimit reports whether the run's message says that it reached the time limit of a single run. It is false for
+// a run that did nothing, whatever the message says.
 func (e Entry) HitTimeLimit() bool {
-	return e.namesTimeLimit() && !e.namesDailyRuntime() && !e.DidNothing()
+	return e.mentionsTimeLimit() && !e.mentionsDailyRuntime() && !e.DidNothing()
 }
 
-// lastedToTheLimit reports whether the run's length bears out its words. It allows for a clock's error.
-func (e Entry) lastedToTheLimit() bool { return e.Length() >= budget.SharedRunLimit-time.Minute }
+// lastedUntilTimeLimit reports whether the run really lasted until the time limit, give or take a minute of clock
+// error.
+func (e Entry) lastedUntilTimeLimit() bool { return e.Length() >= budget.SharedRunLimit-time.Minute }
 
-// soundsLikeQuota reports whether a failure has words that only the daily quota explains.
-func (e Entry) soundsLikeQuota() bool {
-	return !e.Succeeded() && (e.namesDailyRuntime() || e.namesTimeLimit() && e.DidNothing())
+// hasQuotaWording reports whether a failure has words that only the daily quota explains.
+func (e Entry) hasQuotaWording() bool {
+	return !e.Succeeded() && (e.mentionsDailyRuntime() || e.mentionsTimeLimit() && e.DidNothing())
 }
 
-func (e Entry) namesTimeLimit() bool {
+func (e Entry) mentionsTimeLimit() bool {
 	return strings.Contains(strings.ToLower(e.Message), "execution time quota")
 }
 
-func (e Entry) namesDailyRuntime() bool {
+func (e Entry) mentionsDailyRuntime() bool {
 	m := strings.ToLower(e.Message)
 	return (strings.Contains(m, "daily") || strings.Contains(m, "cumulative")) &&
 		(strings.Contains(m, "runtime") || strings.Contains(m, "run time"))

@@ -6,32 +6,33 @@ import (
 	"indexgate/internal/budget"
 )
 
-// WhyDoubted tells what an attempt that is Doubted waits for.
+// WhyDoubted is the reason shown to users while an attempt is Doubted.
 const WhyDoubted = "its run has ended, but the daily quota may have stopped it; waiting for the service's figure to catch up"
 
-// Figure is how the service's count of an indexer's runtime compared with its history, at a look at
-// the run in flight. The budget's figure comes in the same reply, and is taken to be as fresh.
+// Figure says whether the service's runtime figures were up to date while a run was in flight. It comes from
+// comparing the indexer's used runtime with its history. The remaining budget is in the same reply, so it is assumed
+// to lag by the same amount.
 type Figure string
 
-// The comparisons. The zero value means that no look has told.
+// The results of the comparison. The zero value means that it is not known.
 const (
 	UpToDate Figure = "up-to-date"
 	Behind   Figure = "behind"
-	// FarBehind is by longer than the service takes to stop a run. No later look undoes it.
+	// FarBehind means a lag of more than maxStopDelay. Once set, it stays for the rest of the run.
 	FarBehind Figure = "far-behind"
 )
 
 const (
-	// rounding is how far a count can differ from the history, since it and the time come in whole seconds.
+	// rounding is how much the service's count can differ from the history only because it is in whole seconds.
 	rounding = 2 * time.Second
-	// stopsWithin is how long the service takes to stop the runs in flight once the quota is spent.
-	stopsWithin = 5 * time.Minute
-	// readEvery is how often the budget is needed while a verdict waits on it.
-	readEvery = time.Minute
+	// maxStopDelay is how long the service takes to stop the runs in flight once the quota is spent.
+	maxStopDelay = 5 * time.Minute
+	// budgetPollInterval is how often the budget is read while a run is in doubt.
+	budgetPollInterval = time.Minute
 )
 
-// uncounted is how much of the runtime up to the end of e the service has not counted for the indexer.
-// It reports false if the status cannot tell, as for a run too short to show in whole seconds.
+// uncounted returns how much of the indexer's runtime, up to the end of e, the service has not counted yet. It
+// reports false if the status cannot show that, for example because the run is too short for whole seconds.
 func (m Mark) uncounted(s Status, e Entry) (time.Duration, bool) {
 	count, ok := s.counted()
 	if !ok || e.Since(s.Runtime.Start) <= 2*rounding {
@@ -48,31 +49,32 @@ func (m Mark) uncounted(s Status, e Entry) (time.Duration, bool) {
 	return e.Since(start) - count, true
 }
 
-// compareFigure tells whether the service counts the run in flight, e, as it goes.
+// compareFigure checks whether the service's count keeps up with e, the run in flight.
 func (a Attempt) compareFigure(s Status, e Entry) Figure {
 	e.End = s.At
-	switch short, ok := a.Mark.uncounted(s, e); {
-	case a.Figure == FarBehind, ok && short > stopsWithin:
+	switch missing, ok := a.Mark.uncounted(s, e); {
+	case a.Figure == FarBehind, ok && missing > maxStopDelay:
 		return FarBehind
-	case ok && short > rounding:
+	case ok && missing > rounding:
 		return Behind
-	case ok && short >= -rounding:
+	case ok && missing >= -rounding:
 		return UpToDate
 	}
 	return ""
 }
 
-// countedWithBudgetLeft reports whether the status shows budget left with all of the finished run e
-// counted. A count that was behind may leave out other runs in flight, until those have been stopped too.
+// countedWithBudgetLeft reports whether the status shows budget left although all of the finished run e has been
+// counted. If the count lagged earlier, it may still omit other runs in flight, so it is trusted only once
+// maxStopDelay has passed.
 func (a Attempt) countedWithBudgetLeft(s Status, e Entry) bool {
-	short, ok := a.Mark.uncounted(s, e)
+	missing, ok := a.Mark.uncounted(s, e)
 	wasBehind := a.Figure == Behind || a.Figure == FarBehind
-	return ok && short.Abs() <= rounding && !s.Runtime.Exhausted && (!wasBehind || s.At.Sub(e.Ended()) >= stopsWithin)
+	return ok && missing.Abs() <= rounding && !s.Runtime.Exhausted && (!wasBehind || s.At.Sub(e.Ended()) >= maxStopDelay)
 }
 
-// verdict is Judge for a run that the attempt has followed. The service's figure may lag, and a run
-// that the quota stopped may show any status. So neither a success nor a failure is believed while the
-// quota may have been spent as it ended. The verdict is empty while later readings can still tell.
+// verdict is Judge for a run that the attempt has followed. The service's figures may lag, and a run that the quota
+// stopped may show any status. So neither a success nor a failure is believed if the quota may have been spent when
+// the run ended. The result is empty if a later reading can still settle that.
 func (a Attempt) verdict(v View, e Entry) Cause {
 	cause := Judge(e, v.Watch)
 	if cause != Finished && cause != Failed {
@@ -80,7 +82,7 @@ func (a Attempt) verdict(v View, e Entry) Cause {
 	}
 	var allowance time.Duration
 	switch quota := v.Watch.Last.Quota; {
-	case e.soundsLikeQuota(): // no margin outweighs the service's own words
+	case e.hasQuotaWording(): // the message blames the quota, so no margin is large enough
 		allowance = quota
 	case a.Figure == FarBehind: // other people's runs may be missing from the figure too
 		allowance = budget.DefaultReserve.Of(quota)
@@ -90,7 +92,7 @@ func (a Attempt) verdict(v View, e Entry) Cause {
 		return cause
 	case evidence == budget.Erased:
 		return InDoubt
-	case a.Figure == UpToDate: // so the reading above zero that followed the run hid nothing
+	case a.Figure == UpToDate: // the figures do not lag, so the budget shown after the run was really left
 		return cause
 	case evidence == budget.TooEarly:
 		return ""

@@ -14,8 +14,9 @@ import (
 // HistoryLength is how many entries the service keeps.
 const HistoryLength = 50
 
-// abandoned is the age at which an entry still shown in progress is past every tier's time limit.
-const abandoned = budget.DedicatedRunLimit + time.Hour
+// hungAfter is the age at which a run that still shows in progress is taken to be hung. It is past every tier's time
+// limit.
+const hungAfter = budget.DedicatedRunLimit + time.Hour
 
 // The execution statuses that are known. Others occur, and never mean success.
 const (
@@ -30,7 +31,7 @@ type Entry struct {
 	Status     string
 	Message    string // Azure's errorMessage
 	Mode       string
-	Detail     string    // statusDetail, which tells the kinds of reset apart
+	Detail     string    // statusDetail, which distinguishes the kinds of reset
 	Start, End time.Time // End is zero while it is in progress
 	Processed  int64
 	Failed     int64
@@ -40,8 +41,7 @@ type Entry struct {
 	Errors, Warnings []DocumentNote
 }
 
-// DocumentNote is Azure's account of one document that failed or drew a warning. Its message has the
-// skill and the details.
+// DocumentNote is Azure's error or warning about one document. Its message includes the skill and the details.
 type DocumentNote struct {
 	Key     string `json:"key,omitempty"`
 	Message string `json:"message"`
@@ -67,7 +67,7 @@ func (e Entry) redoesChosenDocuments() bool {
 // Documents is how many documents the run handled.
 func (e Entry) Documents() int64 { return max(e.Processed, e.Failed) }
 
-// Trouble is Azure's account of a run that failed, with that of its first failed document.
+// Trouble returns Azure's message for a failed run, together with the error of its first failed document.
 func (e Entry) Trouble() string {
 	switch {
 	case len(e.Errors) == 0:
@@ -81,7 +81,7 @@ func (e Entry) Trouble() string {
 // Running reports whether the entry is shown in progress.
 func (e Entry) Running() bool { return e.is(InProgress) }
 
-// Succeeded reports whether Azure calls the run a success. Documents may have failed all the same.
+// Succeeded reports whether Azure calls the run a success. Documents may still have failed.
 func (e Entry) Succeeded() bool { return e.is(Success) }
 
 // CatchesUp reports whether the entry is a run over the whole source, and not over chosen documents.
@@ -108,11 +108,12 @@ func (e Entry) Length() time.Duration {
 // Status is one reading of an indexer.
 type Status struct {
 	At time.Time // on the service's clock
-	// Broken is the top-level status "error": the indexer needs fixing. Its "running" only means healthy.
+	// Broken means that the top-level status is "error", so the indexer needs fixing. The top-level status "running"
+	// only means healthy, and says nothing about runs.
 	Broken  bool
 	Entries []Entry // newest first; see Merge
-	// Runtime is nil where the service gives none. Its Used is this indexer's, and its Remaining the
-	// whole service's; its Quota means nothing.
+	// Runtime is nil if the service gives none. Its Used is this indexer's runtime, but its Remaining is the whole
+	// service's, so its Quota is meaningless.
 	Runtime *budget.Budget
 }
 
@@ -147,11 +148,11 @@ func (s Status) Latest() (Entry, bool) {
 // InFlight returns the run in progress, if one shows.
 func (s Status) InFlight() (Entry, bool) {
 	e, ok := s.Latest()
-	return e, ok && s.live(e)
+	return e, ok && s.stillRunning(e)
 }
 
-func (s Status) live(e Entry) bool {
-	return e.Running() && (e.Start.IsZero() || s.At.Sub(e.Start) < abandoned)
+func (s Status) stillRunning(e Entry) bool {
+	return e.Running() && (e.Start.IsZero() || s.At.Sub(e.Start) < hungAfter)
 }
 
 // Used is the indexer's runtime in the window that began at start: the service's figure, or else
@@ -167,7 +168,7 @@ func (s Status) Used(start time.Time) time.Duration {
 func (s Status) Recorded(start time.Time) time.Duration {
 	var used time.Duration
 	for _, e := range s.Entries {
-		if s.live(e) {
+		if s.stillRunning(e) {
 			e.End = s.At
 		}
 		used += e.Since(start)

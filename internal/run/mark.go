@@ -6,11 +6,11 @@ import "time"
 // an attempt recognises its own.
 type Mark struct {
 	At    time.Time `json:"at,omitzero"`    // when it was noted, to the second, on the service's clock
-	Start time.Time `json:"start,omitzero"` // of the newest entry then
+	Start time.Time `json:"start,omitzero"` // the start of the newest entry at that time
 	Ties  int       `json:"ties,omitempty"` // how many entries had that start
-	// Counted is the service's count of the indexer's runtime then.
+	// Counted is the indexer's used runtime at that time, as the service reported it.
 	Counted time.Duration `json:"counted,omitempty"`
-	// Undated means that the service's clock has since gone back, so that At is not to be compared with a start.
+	// Undated means that the service's clock has gone back since, so At cannot be compared with the start of a run.
 	Undated bool `json:"undated,omitempty"`
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// maxRuns bounds an attempt, because a tracking state can change without progress.
+// maxRuns bounds the runs of one attempt, because a tracking state can change without real progress.
 const maxRuns = 50
 
 // Progress is what an attempt carries from one run to the next.
@@ -15,14 +15,14 @@ type Progress struct {
 	// Cuts counts the runs that reached the time limit, and State is the Position of the last one.
 	Cuts  int    `json:"cuts,omitempty"`
 	State uint64 `json:"state,omitempty,string"`
-	// PassedOver counts the runs that came instead of ours and did not count.
+	// PassedOver counts the runs that appeared instead of ours and did not serve the attempt.
 	PassedOver int `json:"passedOver,omitempty"`
-	// ConflictSince is when the service began to answer that a run is in progress, and to show none.
+	// ConflictSince is when the service began to answer 409 although its status showed no run in progress.
 	ConflictSince time.Time `json:"conflictSince,omitzero"`
 }
 
-// cut records a run that reached the time limit, and says why if there is no use in another.
-func (p *Progress) cut(e Entry) string {
+// recordTimeLimit records a run that reached the time limit. If another run would not help, it returns the reason.
+func (p *Progress) recordTimeLimit(e Entry) string {
 	stuck := p.Cuts > 0 && p.State == e.Position()
 	p.Cuts, p.State = p.Cuts+1, e.Position()
 	switch {
@@ -43,7 +43,7 @@ var (
 // the runs themselves, which move whether or not there was progress, so those are left out.
 func (e Entry) Position() uint64 {
 	state := timestamp.ReplaceAllStringFunc(enumerationTime.ReplaceAllString(e.FinalState, ""), func(text string) string {
-		if t, err := time.Parse(time.RFC3339, text); err == nil && t.After(e.Start.Add(-stopsWithin)) {
+		if t, err := time.Parse(time.RFC3339, text); err == nil && t.After(e.Start.Add(-maxStopDelay)) {
 			return ""
 		}
 		return text

@@ -19,11 +19,11 @@ type Summary struct {
 	Start     int64 `json:"start,omitempty"`
 	End       int64 `json:"end,omitempty"`
 	Processed int64 `json:"docs,omitempty"`
-	// Failed counts the documents that stand failed. Azure does not try them again, so it includes those
-	// of earlier runs, until a later run has processed as many. Earlier is that part.
+	// Failed counts the documents that are still failed. Azure does not retry them, so the failures of earlier runs
+	// stay in the count until a later run has processed as many documents. Earlier is how many came from those runs.
 	Failed   int64          `json:"failed,omitempty"`
 	Earlier  int64          `json:"earlier,omitempty"`
-	Cause    Cause          `json:"cause,omitempty"` // of the last run's end
+	Cause    Cause          `json:"cause,omitempty"` // why the last run ended
 	Errors   []DocumentNote `json:"errors,omitempty"`
 	Warned   int64          `json:"warned,omitempty"`
 	Warnings []DocumentNote `json:"warnings,omitempty"`
@@ -37,15 +37,15 @@ func (s Summary) Add(step Step) Summary {
 		return s
 	}
 	if s.Cause == "" {
-		s = step.Before.carried()
+		s = step.Before.carryOver()
 	}
 	s = s.with(step.Entry, step.Cause)
 	s.EmptyPass = step.FullPass && step.Cause == Finished && s.Processed+s.Failed == 0
 	return s
 }
 
-// carried is what the next run takes over from s: the failed documents, and whether s left work.
-func (s Summary) carried() Summary {
+// carryOver returns what the next run inherits from s: the failed documents, and whether s left work.
+func (s Summary) carryOver() Summary {
 	return Summary{Cause: s.Cause, Failed: s.Failed, Earlier: s.Failed, Errors: s.Errors}
 }
 
@@ -65,7 +65,7 @@ func firstNotes(newer, older []DocumentNote, most int) []DocumentNote {
 	return notes[:min(len(notes), most)]
 }
 
-// Concerns says in clauses what a user should know of runs that Azure calls a success.
+// Concerns returns a clause for each problem that a user should know of, even if Azure calls the runs a success.
 func (s Summary) Concerns() []string {
 	var concerns []string
 	if s.Failed > 0 {
@@ -92,7 +92,7 @@ func quoteFirst(notes []DocumentNote) string {
 	return " (the first: " + notes[0].Message + ")"
 }
 
-// Outline is the little that is kept of an indexer's history. Its runs may be anyone's.
+// Outline is the part of an indexer's history that is stored. It includes runs that others started.
 type Outline struct {
 	Last Summary `json:"last,omitzero"`
 	// EarlierSuccess is the last run that finished its work, unless that is Last.
@@ -115,8 +115,8 @@ func (o Outline) With(s Summary) Outline {
 	return Outline{Last: s, EarlierSuccess: o.LastSuccess()}
 }
 
-// Learn adds the finished runs that are newer than the outline. It stops before one that the quota may
-// have stopped, while later readings can still tell.
+// Learn adds the finished runs that are newer than the outline. It stops before a run that the quota may have
+// stopped, if a later reading can still settle that.
 func (o Outline) Learn(entries []Entry, w budget.Watch) Outline {
 	for _, e := range slices.Backward(entries) {
 		switch {
@@ -133,7 +133,7 @@ func (o Outline) Learn(entries []Entry, w budget.Watch) Outline {
 			} else if cause == Finished && evidence != budget.HadBudget && !w.Lockout.Blind {
 				cause = InDoubt
 			}
-			o = o.With(o.Last.carried().with(e, cause))
+			o = o.With(o.Last.carryOver().with(e, cause))
 		case e.redoesChosenDocuments() && e.Succeeded() && e.Processed-e.Failed >= o.Last.Failed: // Reset Docs has redone them
 			o.Last.Failed, o.Last.Earlier, o.Last.Errors = 0, 0, nil
 		}
