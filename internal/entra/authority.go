@@ -26,9 +26,9 @@ import (
 // app is an application registration, or a user-assigned identity with a federated credential.
 type app struct{ client, tenant string }
 
-// authority exchanges an app's proof for a token. Each exchange has an azidentity credential of its
-// own, so that bearer's is the only cache. None uses instance discovery, which would only ask the
-// public cloud about a host that is either well known or the user's own choice.
+// authority exchanges an app's secret or assertion for a token. Each exchange creates a new azidentity credential, so
+// that tokens are cached only in bearer. Instance discovery is off, because the authority's host is either well known
+// or chosen by the user.
 type authority struct {
 	request policy.TokenRequestOptions
 	options azcore.ClientOptions
@@ -59,7 +59,7 @@ func (a authority) bySecret(app app, secret search.Key) source {
 			return azcore.AccessToken{}, err
 		}
 		token, err := credential.GetToken(ctx, a.request)
-		return token, explain(err, string(secret), url.QueryEscape(string(secret)))
+		return token, shortError(err, string(secret), url.QueryEscape(string(secret)))
 	}
 }
 
@@ -80,10 +80,10 @@ func (a authority) byAssertion(app app, fetch func(context.Context) (string, err
 			return azcore.AccessToken{}, err
 		}
 		token, err := credential.GetToken(ctx, a.request)
-		if refusal := replyOf(err); refusal != nil && refusal.StatusCode < http.StatusInternalServerError { //nolint:bodyclose // The library has read and closed it.
-			return token, fmt.Errorf("%s%w", describeAssertion(assertion), explain(err, assertion))
+		if refusal := responseOf(err); refusal != nil && refusal.StatusCode < http.StatusInternalServerError { //nolint:bodyclose // The library has read and closed it.
+			return token, fmt.Errorf("%s%w", describeAssertion(assertion), shortError(err, assertion))
 		}
-		return token, explain(err, assertion)
+		return token, shortError(err, assertion)
 	}
 }
 
@@ -105,20 +105,20 @@ func describeAssertion(assertion string) string {
 		claims.Subject, claims.Issuer, strings.Join(claims.Audience, " "))
 }
 
-// replyOf returns the reply behind an error of azidentity's, or nil.
-func replyOf(err error) *http.Response {
+// responseOf returns the reply behind an error of azidentity's, or nil.
+func responseOf(err error) *http.Response {
 	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok {
 		return failure.RawResponse
 	}
 	return nil
 }
 
-// explain cuts an error of azidentity's, which quotes whole replies, down to one line with no secret.
-func explain(err error, secrets ...string) error {
+// shortError reduces an azidentity error, which quotes whole replies, to one line with no secret.
+func shortError(err error, secrets ...string) error {
 	if err == nil {
 		return nil
 	}
-	reply := replyOf(err) //nolint:bodyclose // The library has read and closed it.
+	reply := responseOf(err) //nolint:bodyclose // The library has read and closed it.
 	if reply == nil {
 		message, _, _ := strings.Cut(err.Error(), " To troubleshoot, visit")
 		return errors.New(web.Excerpt(message, secrets...))

@@ -20,15 +20,15 @@ type cliLogin struct {
 	authority authority
 }
 
-// token prefers an exchange of our own, since the assertion that azure/login leaves with the CLI
-// lasts 5 minutes. The CLI may hold a secret or a certificate instead, so it is asked if that fails.
+// token first tries to exchange a fresh assertion itself, because the one that azure/login leaves with the CLI lasts
+// only 5 minutes. If that fails it asks the CLI, which may hold a secret or a certificate instead.
 func (c cliLogin) token(ctx context.Context) (azcore.AccessToken, error) {
 	if _, err := exec.LookPath("az"); err != nil {
 		return azcore.AccessToken{}, errors.New("az is not installed, and nothing else is set up: " + c.advice())
 	}
 	app, ok := c.federatedApp(ctx)
 	if !ok {
-		token, err := c.ask(ctx)
+		token, err := c.tokenFromCLI(ctx)
 		if err != nil {
 			return token, fmt.Errorf("run az login, or %s (%w)", c.advice(), err)
 		}
@@ -38,23 +38,23 @@ func (c cliLogin) token(ctx context.Context) (azcore.AccessToken, error) {
 	if refusal == nil {
 		return token, nil
 	}
-	token, err := c.ask(ctx)
+	token, err := c.tokenFromCLI(ctx)
 	if err != nil {
 		return token, fmt.Errorf("%w; az has no token either (%w)", refusal, err)
 	}
 	return token, nil
 }
 
-func (c cliLogin) ask(ctx context.Context) (azcore.AccessToken, error) {
+func (c cliLogin) tokenFromCLI(ctx context.Context) (azcore.AccessToken, error) {
 	credential, err := azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: c.TenantID})
 	if err != nil {
 		return azcore.AccessToken{}, err
 	}
 	token, err := credential.GetToken(ctx, c.tokenRequest())
-	return token, explain(err)
+	return token, shortError(err)
 }
 
-// federatedApp returns the CLI's account if it is an app for which we could make an exchange.
+// federatedApp returns the CLI's account if it is an app, and the platform offers an assertion to exchange for it.
 func (c cliLogin) federatedApp(ctx context.Context) (app, bool) {
 	if c.Assertion == nil {
 		return app{}, false

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// renewAhead is how long before its end a token is renewed, or half its life if that is less.
+	// renewAhead is how long before it expires a token is renewed. A short-lived token is renewed at half its life.
 	renewAhead = 5 * time.Minute
 	// pauseAfterFailure keeps a scan of a thousand indexers from making a thousand failed exchanges.
 	pauseAfterFailure = 10 * time.Second
@@ -26,24 +26,24 @@ type source func(context.Context) (azcore.AccessToken, error)
 
 // bearer signs requests with a token that it renews as needed.
 type bearer struct {
-	way    string
+	method string
 	source source
 	clock  clock.Clock
 	mask   func(string)
 
-	// turn guards the rest. It is a channel so that a caller can give up waiting for it.
-	turn             chan struct{}
+	// lock guards the fields below. It is a channel so that a caller can stop waiting when its context ends.
+	lock             chan struct{}
 	token            string
 	failure          error
 	renewAt, expires time.Time
 }
 
-func newBearer(s Settings, way string, source source) *bearer {
-	return &bearer{way: way, source: source, clock: s.Clock, mask: s.Mask, turn: make(chan struct{}, 1)}
+func newBearer(s Settings, method string, source source) *bearer {
+	return &bearer{method: method, source: source, clock: s.Clock, mask: s.Mask, lock: make(chan struct{}, 1)}
 }
 
-// String names the way of signing in, and keeps the token out of anything that prints the credential.
-func (b *bearer) String() string { return b.way }
+// String names the sign-in method, and keeps the token out of anything that prints the credential.
+func (b *bearer) String() string { return b.method }
 
 // Authorize implements search.Credential.
 func (b *bearer) Authorize(ctx context.Context, req *http.Request) error {
@@ -55,25 +55,25 @@ func (b *bearer) Authorize(ctx context.Context, req *http.Request) error {
 }
 
 // GetToken implements azcore.TokenCredential, for the one scope that the source asks for.
-// While renewal fails, the old token serves until it expires.
+// While renewal fails, the old token is used until it expires.
 func (b *bearer) GetToken(ctx context.Context, _ policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+	case b.lock <- struct{}{}:
+		defer func() { <-b.lock }()
 	case <-ctx.Done():
 		return azcore.AccessToken{}, ctx.Err()
 	}
 	if !b.now().Before(b.renewAt) {
 		err := b.renew(ctx)
 		if ctx.Err() != nil {
-			return azcore.AccessToken{}, ctx.Err() // This caller's deadline says nothing about the next one's chances.
+			return azcore.AccessToken{}, ctx.Err() // Not recorded as a failure, since the next caller may have more time.
 		}
 		if b.failure = err; err != nil {
 			b.renewAt = b.now().Add(pauseAfterFailure)
 		}
 	}
 	if b.failure != nil && !b.now().Before(b.expires) {
-		return azcore.AccessToken{}, fmt.Errorf("%s: %w", b.way, b.failure)
+		return azcore.AccessToken{}, fmt.Errorf("%s: %w", b.method, b.failure)
 	}
 	return azcore.AccessToken{Token: b.token, ExpiresOn: b.expires}, nil
 }
@@ -91,12 +91,12 @@ func (b *bearer) renew(ctx context.Context) error {
 		return errors.New("the reply holds no token")
 	}
 	b.mask(token.Token)
-	// azidentity dates tokens by the machine's clock, so only the length of their life carries over to ours.
+	// azidentity sets ExpiresOn by the machine's clock, so convert it to a lifetime and add that to our clock.
 	life := time.Until(token.ExpiresOn)
 	b.token, b.failure, b.expires = token.Token, nil, b.now().Add(life)
 	b.renewAt = b.expires.Add(-min(renewAhead, life/2))
 	return nil
 }
 
-// now has no monotonic reading, which stands still while a laptop sleeps and its token ages.
+// now drops the monotonic reading, which stops while a laptop sleeps although the token keeps ageing.
 func (b *bearer) now() time.Time { return b.clock.Now().Round(0) }

@@ -30,9 +30,9 @@ type Settings struct {
 	// Assertion, where the platform offers one, fetches a fresh token for Audience(Endpoint):
 	// GitHub's OIDC token, or AWS's web identity token.
 	Assertion func(context.Context) (string, error)
-	// Mask, if set, is told of each assertion and token before it is used.
+	// Mask, if set, is called with each assertion and token before it is used, so that logs can hide it.
 	Mask func(secret string)
-	// Clock, Transport and OnRetry are as in web.Config. Clock also tells when a token is due for renewal.
+	// Clock, Transport and OnRetry are as in web.Config. Clock also decides when a token is due for renewal.
 	Clock     clock.Clock
 	Transport http.RoundTripper
 	OnRetry   func(web.Retry)
@@ -43,7 +43,7 @@ type Settings struct {
 
 var tenantForm = regexp.MustCompile(`^[A-Za-z0-9.-]*$`)
 
-// Choose picks the first way of signing in that is set up:
+// Choose picks the first sign-in method that is set up:
 //
 //  1. an admin key;
 //  2. a managed identity that AZURE_TOKEN_CREDENTIALS asks for;
@@ -53,8 +53,8 @@ var tenantForm = regexp.MustCompile(`^[A-Za-z0-9.-]*$`)
 //  6. a managed identity that the environment announces;
 //  7. the Azure CLI's login.
 //
-// What the user set comes before what the platform merely offers. Choose does no I/O: its errors are
-// bad settings, and the first exchange waits for the first request.
+// The user's settings come before the platform's. Choose does no I/O: an error means
+// a bad setting, and no token is fetched until the first request.
 func Choose(s Settings) (search.Credential, error) {
 	s = s.withDefaults()
 	if s.APIKey != "" {
@@ -67,7 +67,8 @@ func Choose(s Settings) (search.Credential, error) {
 	return credential, nil
 }
 
-// ForStorage signs in to Azure Storage as Choose does to the search service, whose key is of no use there.
+// ForStorage chooses a credential for Azure Storage in the same order as Choose, but ignores the search service's
+// key.
 func ForStorage(s Settings) (azcore.TokenCredential, error) {
 	s.scope = storageScope
 	credential, err := s.withDefaults().chooseBearer()

@@ -9,8 +9,9 @@ import (
 	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/managedidentity"
 )
 
-// announcesManagedIdentity reports whether the host names an identity endpoint of its own. The library
-// is asked too, since it reads the process's environment and turns to the metadata address if that falls short.
+// announcesManagedIdentity reports whether the host's environment names an identity endpoint. The library must agree,
+// because it reads the process's environment itself, and falls back to the VM metadata address if the variables are
+// incomplete.
 func (s Settings) announcesManagedIdentity() bool {
 	if s.env("IDENTITY_ENDPOINT") == "" && s.env("MSI_ENDPOINT") == "" {
 		return false
@@ -34,5 +35,5 @@ func (s Settings) managedIdentity(ctx context.Context) (azcore.AccessToken, erro
 		return azcore.AccessToken{}, err
 	}
 	token, err := credential.GetToken(ctx, s.tokenRequest())
-	return token, explain(err, s.env("IDENTITY_HEADER"), s.env("MSI_SECRET"))
+	return token, shortError(err, s.env("IDENTITY_HEADER"), s.env("MSI_SECRET"))
 }

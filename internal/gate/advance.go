@@ -17,11 +17,11 @@ const (
 	WhyDisabled = "the indexer is disabled"
 )
 
-// Turn is one look at an attempt, and the requests that follow from it.
+// Turn is the input of Advance: one check of an attempt, and what is needed to make the requests that follow from it.
 type Turn struct {
 	Indexer string
 	Attempt run.Attempt
-	// Status is a reading just taken, or nil to take one.
+	// Status is a status that was just read. If it is nil, Advance reads one.
 	Status *run.Status
 	// Allowed means that the budget allows a new run now.
 	Allowed bool
@@ -30,11 +30,12 @@ type Turn struct {
 	// Watch is what is known of the budget, and Refresh returns it with a reading taken after the call.
 	Watch   budget.Watch
 	Refresh func(context.Context) (budget.Watch, error)
-	// Intend, if set, must store the attempt durably. It is called before each POST, which its error prevents.
+	// Intend, if set, must store the attempt durably. It is called before each POST, and if it fails the POST is not
+	// sent.
 	Intend func(run.Attempt) error
 }
 
-// Outcome is where a turn left its attempt.
+// Outcome is the state of an attempt after a turn.
 type Outcome struct {
 	Attempt run.Attempt
 	Step    run.Step // its action is Wait, Ask, Continue or Done
@@ -43,8 +44,8 @@ type Outcome struct {
 	Gone bool
 }
 
-// Advance takes an attempt as far as it can go without waiting. With an error, the outcome's attempt
-// is still the one to keep: a POST may have taken effect, and the next turn finds out.
+// Advance takes an attempt as far as it can go without waiting. The caller must keep the outcome's attempt even after
+// an error, because a POST may have taken effect. The next turn finds out whether it did.
 func (g Gate) Advance(ctx context.Context, t Turn) (Outcome, error) {
 	out := Outcome{Attempt: t.Attempt}
 	view := run.View{Allowed: t.Allowed, CrowdedAt: t.CrowdedAt, Watch: t.Watch}
@@ -87,7 +88,8 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 	if action == run.SendReset {
 		send, verb = g.Search.Reset, "reset"
 	}
-	// A reset cannot be undone, and a disabled indexer may accept runs and start none.
+	// Check the definition before a reset, which cannot be undone, and before the second request for a run, because a
+	// disabled indexer may accept requests and start nothing.
 	if action == run.SendReset || intent.Sent == 2 {
 		if why := g.Unfit(ctx, t.Indexer); why != "" {
 			return out.gone(why), nil
@@ -119,7 +121,7 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 }
 
 // Unfit returns WhyDeleted or WhyDisabled if the indexer's definition shows that it cannot run.
-// It returns nothing if it can, or if the definition cannot be read.
+// It returns "" if the indexer can run, or if the definition cannot be read.
 func (g Gate) Unfit(ctx context.Context, name string) string {
 	indexer, err := g.Search.Indexer(ctx, name)
 	switch {

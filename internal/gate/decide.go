@@ -13,7 +13,7 @@ import (
 
 // Request asks whether runs may start, all or none.
 type Request struct {
-	Patterns []string // from names.ParsePatterns; with none, only Estimate is set against the budget
+	Patterns []string // from names.ParsePatterns; with none, the claim is Estimate alone
 	Reset    bool
 	Estimate time.Duration // of each run; zero to learn it
 	// ExtraRuns is how many runs the caller is about to cause besides those named.
@@ -25,14 +25,14 @@ type Request struct {
 	Priority budget.Priority
 	// Unseen is the cost, by indexer, of runs that the caller has asked for and that may not show yet.
 	Unseen map[string]time.Duration
-	// Books, if set, spares the reading of the fleet.
+	// Books, if set, is used instead of reading the status of every indexer.
 	Books *Books
 }
 
-// Books is what a caller knows because it follows the runs itself.
+// Books holds what a caller already knows, because it follows the runs itself.
 type Books struct {
 	Committed time.Duration
-	Used      time.Duration // stands in where the service withholds its figure
+	Used      time.Duration // used if the service does not report its used runtime
 	Peers     run.Peers
 	// Read takes the place of a request for the budget.
 	Read func(context.Context) (budget.Budget, error)
@@ -40,7 +40,7 @@ type Books struct {
 	Costs func(indexer string) run.Costs
 }
 
-// Assessment is a decision and what it rests on. Its Budget is the capped one.
+// Assessment is a decision with the figures behind it. Its Budget has the daily cap applied.
 type Assessment struct {
 	budget.Decision
 	// Reading is the service's own budget, for a budget.Watch.
@@ -59,12 +59,12 @@ type PricedRun struct {
 	Guessed  bool // as in run.Estimate
 }
 
-// Decide reads the budget and applies the rule. An error means that it could not tell; an unknown
+// Decide reads the budget and applies the rule. An error means that no decision was possible; an unknown
 // indexer is a *names.NotFoundError.
 func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 	var stats search.Stats
 	var named survey
-	var namedErr error // waits its turn, because a budget that cannot be read is the better explanation
+	var namedErr error // kept apart, so that a failure to read the budget is the error reported
 	err := g.Try(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
 			stats, err = g.read(ctx, req.Books)
@@ -82,8 +82,8 @@ func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 		return req.assess(reading, reading.WithUsed(books.Used), named, books.Peers, books.Committed), nil
 	}
 
-	// More is read only if it could change the answer. The worst case has every indexer running to its
-	// time limit, and so does each full pass of unknown cost.
+	// The rest of the fleet is read only if it could change the answer. So first try the worst case, in which every
+	// indexer, and every full pass of unknown cost, runs until the time limit.
 	capNeedsUsed, limit := req.Cap > 0 && reading.UsedUnknown, reading.RunLimit()
 	worst := req.assess(reading, reading, named, run.Peers{Usual: named.peers().Usual}, time.Duration(stats.Indexers)*limit)
 	if reading.Exhausted || !worst.Budget.Limited || worst.Allowed && stats.Indexers >= 0 && !capNeedsUsed {
@@ -100,8 +100,8 @@ func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 		measured = reading.WithUsed(fleet.used())
 	}
 	assessment := req.assess(reading, measured, named, peers, fleet.committed(reading, peers, req.Unseen))
-	if !assessment.Allowed && fleet.unread != nil {
-		return Assessment{}, fmt.Errorf("read the runs in flight: %w", fleet.unread)
+	if !assessment.Allowed && fleet.firstErr != nil {
+		return Assessment{}, fmt.Errorf("read the runs in flight: %w", fleet.firstErr)
 	}
 	return assessment, nil
 }
@@ -132,8 +132,8 @@ func (g Gate) MeasureIndex(ctx context.Context, name string, costs run.Costs, re
 	return costs
 }
 
-// Reconsider is Decide for a request that was refused before. While the budget alone still refuses
-// the runs at the price that they had then, it makes one request.
+// Reconsider is Decide for a request that was refused before. If the remaining budget still cannot cover the earlier
+// estimate, it answers after a single request.
 func (g Gate) Reconsider(ctx context.Context, req Request, before Assessment) (Assessment, error) {
 	stats, err := g.Search.Stats(ctx)
 	if err != nil {

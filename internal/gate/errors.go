@@ -8,8 +8,8 @@ import (
 	"indexgate/internal/web"
 )
 
-// Denied reports whether err is a failure to sign in, a 401 or a 403: one that concerns the whole
-// service, and that trying again will not fix.
+// Denied reports whether err is a failure to sign in, a 401 or a 403. Such an error affects the whole service, and
+// retrying will not fix it.
 func Denied(err error) bool {
 	status := search.StatusOf(err)
 	return status == http.StatusUnauthorized || status == http.StatusForbidden || errors.Is(err, search.ErrSignIn)

@@ -15,11 +15,11 @@ import (
 
 // FleetRequest says what a snapshot is for.
 type FleetRequest struct {
-	// Request gives the patterns and the terms of the rule. Its Reset, Estimate and Books play no part.
+	// Request gives the patterns, the reserve, the cap and the priority. Its Reset, Estimate and Books are ignored.
 	Request
 	// Skillsets asks for each indexer's skills too.
 	Skillsets bool
-	// Progress, if set, is told of each status read, one call at a time.
+	// Progress, if set, is called after each status is read, one call at a time.
 	Progress func(done, total int)
 }
 
@@ -106,7 +106,7 @@ func (g Gate) readDefinitions(ctx context.Context, req FleetRequest) (fleet.Snap
 // readStatuses fills in each member from its status. It reports whether a status showed that the quota
 // was spent or refilled after the reading.
 func (g Gate) readStatuses(ctx context.Context, members []fleet.Member, reading budget.Budget, progress func(done, total int)) (seen survey, outdated bool) {
-	seen.indexers = make([]surveyed, len(members))
+	seen.indexers = make([]indexerFacts, len(members))
 	visited := make([]bool, len(members))
 	done, failures := 0, 0
 	gaveUp := g.Scan(ctx, namesOf(members), func(i int, status run.Status, err error) error {
@@ -122,7 +122,7 @@ func (g Gate) readStatuses(ctx context.Context, members []fleet.Member, reading 
 			return nil
 		}
 		failures = 0
-		x.note(status, reading.Start)
+		x.addStatus(status, reading.Start)
 		m.Broken, m.Used, m.Costs, m.InFlight = status.Broken, x.used, x.costs, x.inFlight
 		m.History = fleet.NewHistory(status, reading.Start)
 		if now := status.Runtime; now != nil && now.Limited {

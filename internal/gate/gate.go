@@ -1,5 +1,5 @@
-// Package gate is the I/O of the core, shared by the Action and the function: it reads what a
-// decision needs from the service, and carries out an attempt's next step.
+// Package gate makes the requests to the search service that the Action and the function share. It reads what a
+// decision needs, and carries out the next step of an attempt to run an indexer.
 package gate
 
 import (
@@ -22,7 +22,7 @@ type Gate struct {
 	// Parallel bounds concurrent work; zero is DefaultParallel. With 1, everything happens in order
 	// on the caller's goroutine.
 	Parallel int
-	// Listing, if set, spares listing the indexers again for each wrong name.
+	// Listing, if set, caches the list of indexers, so that each wrong name does not cost another request for it.
 	Listing *Listing
 }
 

@@ -14,17 +14,17 @@ import (
 )
 
 const (
-	// listingLasts is how long a list of the indexers serves to correct and suggest names.
-	listingLasts = 5 * time.Minute
-	// failedListingLasts is how long a list that could not be read is not asked for again to that end.
-	failedListingLasts = time.Minute
+	// listingTTL is how long a cached list of indexers is used to correct and suggest names.
+	listingTTL = 5 * time.Minute
+	// failedListingTTL is how long to wait, after listing has failed, before listing again for that purpose.
+	failedListingTTL = time.Minute
 )
 
 // ErrNoList marks the failure to list the service's indexers.
 var ErrNoList = errors.New("list the indexers")
 
-// Listing is the service's indexers as a long-lived process last listed them. It never proves that a
-// name is unknown, since the indexer may be newer than the list.
+// Listing caches the names of the service's indexers in a long-lived process. A name that it lacks may still exist,
+// since the indexer may be newer than the list.
 type Listing struct {
 	clock   clock.Clock
 	reading *SharedReading[[]string]
@@ -34,7 +34,7 @@ type Listing struct {
 	expires time.Time
 }
 
-// NewListing returns one that has listed nothing.
+// NewListing returns an empty Listing.
 func NewListing(clock clock.Clock) *Listing {
 	return &Listing{clock: clock, reading: NewSharedReading[[]string]()}
 }
@@ -53,9 +53,9 @@ func (l *Listing) keep(names []string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := l.clock.Now(); err == nil {
-		l.names, l.expires = names, now.Add(listingLasts)
+		l.names, l.expires = names, now.Add(listingTTL)
 	} else if !now.Before(l.expires) && !errors.Is(err, context.Canceled) {
-		l.expires = now.Add(failedListingLasts)
+		l.expires = now.Add(failedListingTTL)
 	}
 }
 
@@ -81,9 +81,9 @@ type Lookup struct {
 	Patterns []string
 	// Known, if set, holds the names that need no checking.
 	Known map[string]bool
-	// Exists asks the service after one indexer. It is called concurrently, and its error ends the lookup.
+	// Exists asks the service whether one indexer exists. It is called concurrently, and its error ends the lookup.
 	Exists func(ctx context.Context, name string) (bool, error)
-	// MaxSingly is how many names are worth asking after one by one, before the list is cheaper.
+	// MaxSingly is the most names to check one by one. With more, it is cheaper to read the list.
 	MaxSingly int
 }
 
@@ -93,9 +93,9 @@ type Resolved struct {
 	Fleet []string // every name, if the lookup has just listed them
 }
 
-// Resolve is the one way from names and globs to indexers. A glob reads the list. A plain name is asked
-// after by itself, and only if it is missing does the list correct its case or suggest near names.
-// A pattern that matches nothing is a *names.NotFoundError.
+// Resolve turns names and globs into indexers. A glob needs the list of all indexers. A plain name is checked by
+// itself, and the list is used only if it is not found, to correct its case or suggest similar names. A pattern that
+// matches nothing is a *names.NotFoundError.
 func (g Gate) Resolve(ctx context.Context, l Lookup) (Resolved, error) {
 	fleet, recent := g.Listing.recent()
 	unchecked := slices.DeleteFunc(slices.Clone(l.Patterns), func(name string) bool { return l.Known[name] })

@@ -12,24 +12,24 @@ import (
 	"indexgate/internal/search"
 )
 
-// survey is the little that a decision keeps of many statuses.
+// survey holds the few facts that a decision needs from each of many statuses.
 type survey struct {
-	indexers []surveyed
+	indexers []indexerFacts
 	fleet    []string // every name, if the list has been read
-	unread   error    // the first status that could not be read
+	firstErr error    // the error of the first status that could not be read
 }
 
-type surveyed struct {
-	name     string
-	costs    run.Costs
-	used     time.Duration
-	inFlight bool
-	elapsed  time.Duration
-	unread   bool
+type indexerFacts struct {
+	name       string
+	costs      run.Costs
+	used       time.Duration
+	inFlight   bool
+	elapsed    time.Duration
+	unreadable bool
 }
 
-// note takes in a status, for the window that began at start.
-func (x *surveyed) note(status run.Status, start time.Time) {
+// addStatus fills in the facts from a status. Runtime is counted from start, the beginning of the window.
+func (x *indexerFacts) addStatus(status run.Status, start time.Time) {
 	x.costs, x.used = x.costs.Learn(status.Entries), status.Used(start)
 	if e, ok := status.InFlight(); ok {
 		x.inFlight = true
@@ -43,17 +43,17 @@ func (x *surveyed) note(status run.Status, start time.Time) {
 // the list is read only for a glob or a wrong name.
 func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
 	var mu sync.Mutex
-	seen := map[string]surveyed{}
+	seen := map[string]indexerFacts{}
 	read := func(ctx context.Context, name string) error {
 		status, err := g.Search.Status(ctx, name)
 		if err != nil {
 			return err
 		}
-		x := surveyed{name: name}
+		x := indexerFacts{name: name}
 		if req.Books != nil {
 			x.costs = req.Books.Costs(name)
 		}
-		x.note(status, status.At.Truncate(budget.Window))
+		x.addStatus(status, status.At.Truncate(budget.Window))
 		mu.Lock()
 		defer mu.Unlock()
 		seen[name] = x
@@ -78,11 +78,11 @@ func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
 	return named, err
 }
 
-// maxUnread is how many statuses may fail before the service counts as unreadable.
-const maxUnread = 8
+// maxUnreadable is how many statuses may fail before the service counts as unreadable.
+const maxUnreadable = 8
 
-// surveyFleet adds every other indexer of the service. It passes over those that are gone, and notes
-// the few that cannot be read.
+// surveyFleet adds every other indexer of the service. It skips deleted indexers, and marks up to maxUnreadable whose
+// status cannot be read.
 func (g Gate) surveyFleet(ctx context.Context, named survey) (survey, error) {
 	fleet := named.fleet
 	if fleet == nil {
@@ -96,17 +96,17 @@ func (g Gate) surveyFleet(ctx context.Context, named survey) (survey, error) {
 		have[x.name] = true
 	}
 	rest := slices.DeleteFunc(slices.Clone(fleet), func(name string) bool { return have[name] })
-	s, unread := survey{indexers: make([]surveyed, len(rest))}, 0
+	s, failures := survey{indexers: make([]indexerFacts, len(rest))}, 0
 	err := g.Scan(ctx, rest, func(i int, status run.Status, err error) error {
 		x := &s.indexers[i]
 		switch x.name = rest[i]; {
 		case err == nil:
-			x.note(status, status.At.Truncate(budget.Window))
+			x.addStatus(status, status.At.Truncate(budget.Window))
 		case search.NotFound(err):
-		case unread == maxUnread || Denied(err) || ctx.Err() != nil:
+		case failures == maxUnreadable || Denied(err) || ctx.Err() != nil:
 			return err
 		default:
-			unread, x.unread, s.unread = unread+1, true, cmp.Or(s.unread, err)
+			failures, x.unreadable, s.firstErr = failures+1, true, cmp.Or(s.firstErr, err)
 		}
 		return nil
 	})
@@ -128,13 +128,13 @@ func (s survey) used() (total time.Duration) {
 	return total
 }
 
-// committed is what the runs in flight will still use, with the unseen runs that no status shows yet.
-// It takes the worst for an indexer that could not be read.
+// committed is the runtime that the runs in flight will still use, including requested runs that no status shows yet.
+// An indexer that could not be read is assumed to run until the time limit.
 func (s survey) committed(b budget.Budget, peers run.Peers, unseen map[string]time.Duration) (total time.Duration) {
 	limit := b.RunLimit()
 	for _, x := range s.indexers {
 		switch {
-		case x.unread:
+		case x.unreadable:
 			total += b.Within(limit)
 		case x.inFlight:
 			total += b.Within(run.Outstanding(x.costs.Estimate(false, peers, limit).Length, x.elapsed, limit))

@@ -22,7 +22,7 @@ import (
 // DefaultAPIVersion reports the budget on every tier that has a quota.
 const DefaultAPIVersion = "2026-08-01-preview"
 
-// maxBody holds one page of 3,000 skillsets.
+// maxBody is large enough for one page of 3,000 skillsets.
 const maxBody = 64 << 20
 
 // Config describes a Client. Only Endpoint is required.
@@ -42,13 +42,13 @@ type Config struct {
 
 // Client talks to one search service. It is safe for concurrent use. A request that fails gives an *Error.
 type Client struct {
-	endpoint   *url.URL
-	version    string
-	authorize  func(context.Context, *http.Request) error
-	clock      clock.Clock
-	web        *web.Client
-	statsPace  [statsSlots]*rate.Limiter
-	statsTurns atomic.Uint64
+	endpoint      *url.URL
+	version       string
+	authorize     func(context.Context, *http.Request) error
+	clock         clock.Clock
+	web           *web.Client
+	statsLimiters [statsSlots]*rate.Limiter
+	statsCalls    atomic.Uint64
 	// skew is how far the service's clock is ahead of ours, in nanoseconds.
 	skew atomic.Int64
 }
@@ -60,11 +60,11 @@ func New(config Config) *Client {
 		config.Clock = clock.Real{}
 	}
 	c := &Client{
-		endpoint:  config.Endpoint,
-		version:   cmp.Or(strings.ToLower(strings.TrimSpace(config.APIVersion)), DefaultAPIVersion),
-		authorize: func(context.Context, *http.Request) error { return nil },
-		clock:     config.Clock,
-		statsPace: [statsSlots]*rate.Limiter{slot(), slot(), slot()},
+		endpoint:      config.Endpoint,
+		version:       cmp.Or(strings.ToLower(strings.TrimSpace(config.APIVersion)), DefaultAPIVersion),
+		authorize:     func(context.Context, *http.Request) error { return nil },
+		clock:         config.Clock,
+		statsLimiters: [statsSlots]*rate.Limiter{slot(), slot(), slot()},
 		web: web.New(web.Config{
 			Clock:     config.Clock,
 			Transport: config.Transport,
@@ -90,10 +90,10 @@ func (c *Client) Now() time.Time {
 // request is one call to the service.
 type request struct {
 	web.Request
-	// action opens the error's message, as in "read the budget".
+	// action begins the error's message, as in "read the budget".
 	action string
-	// pace, if set, delays each try.
-	pace func(context.Context) error
+	// throttle, if set, delays each try.
+	throttle func(context.Context) error
 }
 
 // reply is the outcome of a request.
@@ -102,7 +102,7 @@ type reply struct {
 	action string
 	// at is the service's time of the reply.
 	at   time.Time
-	sent presented
+	sent sentCredentials
 }
 
 func (c *Client) newRequest(action, method, path string) request {
@@ -127,9 +127,9 @@ func (c *Client) send(ctx context.Context, req request) (reply, error) {
 		if err := c.authorize(ctx, try); err != nil {
 			return signInFailure(ctx, err)
 		}
-		r.sent.note(try.Header)
-		if req.pace != nil {
-			return req.pace(ctx)
+		r.sent.record(try.Header)
+		if req.throttle != nil {
+			return req.throttle(ctx)
 		}
 		return nil
 	}
@@ -146,7 +146,7 @@ func (c *Client) send(ctx context.Context, req request) (reply, error) {
 	return r, nil
 }
 
-// observeDate sets the service's clock by a reply, and returns the time of that reply.
+// observeDate updates the estimate of the service's clock from a reply's Date header, and returns the reply's time.
 func (c *Client) observeDate(header http.Header) time.Time {
 	date, err := http.ParseTime(header.Get("Date"))
 	if err != nil {

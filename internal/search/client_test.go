@@ -207,7 +207,7 @@ func TestASignInFailureSendsNothing(t *testing.T) {
 func TestALongRetryAfterIsAnErrorThatSaysSo(t *testing.T) {
 	client, _ := connect(answer(429, `{"error":{"message":"Slow down."}}`, "Retry-After", "7200", "request-id", "r-2"))
 	_, err := client.Status(t.Context(), "docs")
-	says(t, err, "HTTP 429", "Slow down", "2h0m0s", "outlasts the deadline", "r-2")
+	says(t, err, "HTTP 429", "Slow down", "2h0m0s", "past the deadline", "r-2")
 	failure, _ := errors.AsType[*search.Error](err)
 	if !errors.Is(err, web.ErrWaitTooLong) || failure.RetryAfter != 2*time.Hour || failure.Message != "Slow down." || failure.RequestID != "r-2" {
 		t.Errorf("got %#v", failure)

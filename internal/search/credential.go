@@ -14,7 +14,8 @@ import (
 
 const keyHeader = "Api-Key"
 
-// ErrSignIn marks the error of a Credential: the request was not sent. A 401 or 403 is not one; see StatusOf.
+// ErrSignIn wraps a Credential's error, which means that the request was not sent. A 401 or 403 from the service does
+// not wrap it; use StatusOf for those.
 var ErrSignIn = errors.New("cannot sign in")
 
 // Credential signs requests. It must be safe for concurrent use.
@@ -41,7 +42,7 @@ func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, web.Redacted) 
 // MarshalText hides the key from JSON and from structured logs.
 func (Key) MarshalText() ([]byte, error) { return []byte(web.Redacted), nil }
 
-// signInFailure marks a credential's error, unless the caller's deadline is what ended it.
+// signInFailure wraps a credential's error in ErrSignIn, unless the caller's context has ended.
 func signInFailure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("sign-in did not finish: %w", ctx.Err())
@@ -49,13 +50,13 @@ func signInFailure(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", ErrSignIn, err)
 }
 
-// presented is what the tries of one request showed the service.
-type presented struct {
+// sentCredentials records the credentials that a request's tries carried, so that errors can redact them.
+type sentCredentials struct {
 	token   bool
 	secrets []string
 }
 
-func (p *presented) note(header http.Header) {
+func (p *sentCredentials) record(header http.Header) {
 	secret := header.Get(keyHeader)
 	if _, token, ok := strings.Cut(header.Get("Authorization"), " "); ok {
 		p.token, secret = true, token

@@ -21,14 +21,14 @@ type Error struct {
 	// Message is the service's own explanation, if it gave one.
 	Message   string
 	RequestID string
-	// RetryAfter is how long the service asked us to stay away, or 0.
+	// RetryAfter is how long the service asked us to wait, or 0.
 	RetryAfter time.Duration
 
 	// Foreign means that the reply came from something other than a search service, such as a gateway.
 	// Its status then says nothing about an indexer.
 	Foreign bool
 
-	// own means that the body is the service's own form of an error.
+	// own means that the body has the search service's own error format.
 	own   bool
 	text  string
 	cause error
@@ -66,7 +66,7 @@ func Foreign(err error) bool {
 	return ok && failure.Foreign
 }
 
-// RetryAfter is how long the service asked us to stay away with err, or zero.
+// RetryAfter returns the wait that the service asked for in the reply behind err, or zero.
 func RetryAfter(err error) time.Duration {
 	if failure, ok := errors.AsType[*Error](err); ok {
 		return failure.RetryAfter
@@ -77,11 +77,11 @@ func RetryAfter(err error) time.Duration {
 // failure describes a request that ended in a bad status, in cause, or in both.
 func (r reply) failure(cause error) *Error {
 	e := &Error{cause: cause, Foreign: errors.Is(cause, errForeignReply)}
-	var answer, because string
+	var answer, reason string
 	if cause != nil {
-		because = web.Excerpt(cause.Error(), r.sent.secrets...)
+		reason = web.Excerpt(cause.Error(), r.sent.secrets...)
 	} else {
-		because = remedy(r.Status, r.sent)
+		reason = remedy(r.Status, r.sent)
 	}
 	if r.Response != nil {
 		e.Status, e.RetryAfter = r.Status, r.RetryAfter
@@ -90,20 +90,20 @@ func (r reply) failure(cause error) *Error {
 			message, own := serviceMessage(r.Response)
 			e.Message, e.own = web.Excerpt(message, r.sent.secrets...), own
 			if e.Foreign = !own && (len(r.Body) > 0 || r.Status == http.StatusNotFound); e.Foreign && r.Status == http.StatusNotFound {
-				because = errForeignReply.Error()
+				reason = errForeignReply.Error()
 			}
 			answer = join(": ", web.StatusLine(e.Status), strings.TrimSuffix(e.Message, "."))
 		}
 	}
-	e.text = r.action + ": " + join("; ", answer, because)
+	e.text = r.action + ": " + join("; ", answer, reason)
 	if e.RequestID != "" {
 		e.text += " (request id " + e.RequestID + ")"
 	}
 	return e
 }
 
-// serviceMessage finds the explanation in an error's body. A web page or an empty body has none.
-// Own reports whether it is in the service's envelope, and about an object rather than an unknown path.
+// serviceMessage returns the explanation in an error's body. A web page or an empty body has none. The result own is
+// true if the body has the service's error format and is about an object, not about an unknown URL path.
 func serviceMessage(resp *web.Response) (message string, own bool) {
 	var body struct {
 		Error   struct{ Message string }
@@ -121,8 +121,8 @@ func serviceMessage(resp *web.Response) (message string, own bool) {
 }
 
 // remedy names the likely cause of a refusal, which the service's own message seldom does.
-func remedy(status int, sent presented) string {
-	const network = "or a network rule (IP rules, a private endpoint or a security perimeter) shuts this machine out"
+func remedy(status int, sent sentCredentials) string {
+	const network = "or a network rule (IP rules, a private endpoint or a security perimeter) blocks this machine"
 	switch {
 	case status == http.StatusUnauthorized && sent.token:
 		return "the service did not accept the token: check that the identity is in the service's tenant and cloud, " +

@@ -28,8 +28,8 @@ func (c *Client) IndexerNames(ctx context.Context) ([]string, error) {
 	return list(ctx, c, "indexers", "name", named.key)
 }
 
-// Run asks for a run, once. Status 409 means that one is in progress. After a 5xx, or with no reply,
-// the run may have started all the same: only the indexer's status can tell.
+// Run requests a run, and never retries. Status 409 means that one is in progress. After a 5xx or no reply, the run
+// may still have started, and only the indexer's status shows whether it did.
 func (c *Client) Run(ctx context.Context, name string) error { return c.post(ctx, "run", name) }
 
 // Reset makes the next run process every document. Like Run, it is sent once.
@@ -38,7 +38,7 @@ func (c *Client) Reset(ctx context.Context, name string) error { return c.post(c
 func (c *Client) post(ctx context.Context, verb, name string) error {
 	action := fmt.Sprintf("%s indexer %q", verb, name)
 	r, err := c.send(ctx, c.newRequest(action, http.MethodPost, indexerPath(name)+"/search."+verb))
-	// The service answers 202 or 204, with no body. A gateway's 200 page is no sign that anything happened.
+	// The service answers 202 or 204, with no body. A 200 or a web page comes from a gateway.
 	if err == nil && (r.Status == http.StatusOK || bytes.HasPrefix(bytes.TrimSpace(r.Body), []byte("<"))) {
 		return r.failure(errForeignReply)
 	}

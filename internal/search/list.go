@@ -12,11 +12,12 @@ import (
 )
 
 const (
-	// pageSize is the most that the specification allows, and the most indexers that a service holds.
+	// pageSize is the largest page that the API allows. No service holds more indexers than this.
 	pageSize = 3000
 	// pageSizeSince is the date of the first api-version that takes pageSize.
 	pageSizeSince = "2026-08-01"
-	// A list that goes past either of these will never end, and each page is billed.
+	// A list is abandoned after this many pages in a row with nothing new, or this many items. Such a list would
+	// never end, and each page is billed.
 	maxStalePages = 10
 	maxItems      = 20 * pageSize
 )
@@ -76,7 +77,8 @@ func list[Item interface{ key() string }, Result any](
 	return results, nil
 }
 
-// nextPage resolves a link. One that leaves the service is an error, since part of a list would pass for all of it.
+// nextPage resolves the link to the next page. A link to another host is an error: following it would leak the
+// credential, and ignoring it would return part of the list as if it were complete.
 func (c *Client) nextPage(current, link string) (string, error) {
 	next, err := url.Parse(current)
 	if err == nil {

@@ -10,8 +10,8 @@ import (
 	"indexgate/internal/budget"
 )
 
-// Each of statsSlots is used once in statsInterval. That fits three requests into any second, under
-// the service's limit of four, and makes none of the three wait.
+// There are statsSlots rate limiters, used in rotation, and each allows one request per statsInterval. So three
+// requests can go at once, and no second has more than three. The service's limit is four.
 const (
 	statsSlots    = 3
 	statsInterval = 1050 * time.Millisecond
@@ -27,10 +27,10 @@ type Stats struct {
 	Indexers int
 }
 
-// Stats reads the budget. Calls wait their turn to stay under the service's rate limit.
+// Stats reads the budget. Calls are delayed as needed to stay under the service's rate limit.
 func (c *Client) Stats(ctx context.Context) (Stats, error) {
 	req := c.newRequest("read the budget", http.MethodGet, "servicestats")
-	req.pace = c.awaitStatsTurn
+	req.throttle = c.waitForStatsLimit
 	body, r, err := fetch[statsBody](ctx, c, req)
 	if err != nil {
 		return Stats{}, err
@@ -56,14 +56,14 @@ func (c *Client) noRuntime() error {
 	return fmt.Errorf("%w, most likely because api-version %s omits it on this service: %s", ErrNoRuntime, c.version, advice)
 }
 
-// StatsWouldWait reports whether a call of Stats now would have to wait its turn.
+// StatsWouldWait reports whether a call of Stats now would be delayed by the rate limit.
 func (c *Client) StatsWouldWait() bool {
-	return c.statsPace[c.statsTurns.Load()%statsSlots].TokensAt(c.clock.Now()) < 1
+	return c.statsLimiters[c.statsCalls.Load()%statsSlots].TokensAt(c.clock.Now()) < 1
 }
 
-func (c *Client) awaitStatsTurn(ctx context.Context) error {
+func (c *Client) waitForStatsLimit(ctx context.Context) error {
 	now := c.clock.Now()
-	turn := c.statsPace[(c.statsTurns.Add(1)-1)%statsSlots].ReserveN(now, 1)
+	turn := c.statsLimiters[(c.statsCalls.Add(1)-1)%statsSlots].ReserveN(now, 1)
 	wait := turn.DelayFrom(now)
 	if wait == 0 {
 		return nil

@@ -16,11 +16,12 @@ import (
 	"indexgate/internal/web"
 )
 
-// A history can hold thousands of document errors, and a scan holds thousands of histories.
+// These limits bound memory: a history can hold thousands of document errors, and a scan reads thousands of
+// histories.
 const (
 	notesPerEntry    = 5
 	entriesWithNotes = 3
-	longestPart      = 200
+	maxNotePart      = 200
 )
 
 var indexerStatuses = []string{"running", "error", "unknown"}
@@ -47,7 +48,8 @@ func (c *Client) Status(ctx context.Context, name string) (run.Status, error) {
 	return status, nil
 }
 
-// The tags on the hot path spare the decoder a second, case-blind look at each key.
+// statusBody is decoded for every indexer, so its tags give the exact keys and avoid slower case-insensitive
+// matching.
 type statusBody struct {
 	Status           string       `json:"status"`
 	Runtime          *runtimeBody `json:"runtime"`
@@ -65,7 +67,7 @@ type entryBody struct {
 	ItemsProcessed     int64     `json:"itemsProcessed"`
 	ItemsFailed        int64     `json:"itemsFailed"`
 	FinalTrackingState string    `json:"finalTrackingState"`
-	// The decoder skips what does not fit an array.
+	// Errors is an array so that the decoder skips all but the first few.
 	Errors [notesPerEntry]*noteBody `json:"errors"`
 	// Every warning is counted, and only those that are kept are decoded.
 	Warnings []json.RawMessage `json:"warnings"`
@@ -82,7 +84,7 @@ type noteBody struct {
 }
 
 func (b *statusBody) entries(secrets []string) []run.Entry {
-	// A failing indexer says the same thing fifty times; its entries share one copy.
+	// A failing indexer repeats one message in up to fifty entries, which share one copy of it.
 	excerpts := map[string]string{"": ""}
 	excerpt := func(text string) string {
 		if _, known := excerpts[text]; !known {
@@ -133,18 +135,18 @@ func (b *entryBody) entry(excerpt func(string) string, withNotes bool) run.Entry
 	return e
 }
 
-// note puts the parts in one message, since the cause is often only in the details and the skill only in
-// the name. Each part is cut short by itself, so that a long one does not push out another.
+// note joins the parts into one message, because the cause is often only in the details and the skill only in the
+// name. Each part is shortened separately, so that a long one does not push out another.
 func (b *noteBody) note(excerpt func(string) string) run.DocumentNote {
-	message, source := text.Clip(excerpt(cmp.Or(b.ErrorMessage, b.Message)), longestPart), text.Clip(excerpt(b.Name), longestPart)
-	if b.StatusCode > http.StatusBadRequest { // 400 stands for any fault of the document
+	message, source := text.Clip(excerpt(cmp.Or(b.ErrorMessage, b.Message)), maxNotePart), text.Clip(excerpt(b.Name), maxNotePart)
+	if b.StatusCode > http.StatusBadRequest { // Azure gives 400 for any bad document, so it adds nothing.
 		source = join(", ", source, "status "+strconv.Itoa(b.StatusCode))
 	}
 	if source != "" {
 		message = join(" ", strings.TrimSuffix(message, "."), "("+source+")")
 	}
 	if b.Details != "" {
-		message = join(". ", strings.TrimSuffix(message, "."), text.Clip(excerpt(b.Details), 2*longestPart))
+		message = join(". ", strings.TrimSuffix(message, "."), text.Clip(excerpt(b.Details), 2*maxNotePart))
 	}
-	return run.DocumentNote{Key: text.Clip(excerpt(b.Key), longestPart), Message: message}
+	return run.DocumentNote{Key: text.Clip(excerpt(b.Key), maxNotePart), Message: message}
 }

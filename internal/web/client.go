@@ -1,5 +1,5 @@
-// Package web is the HTTP plumbing that every client here shares: tries under one deadline, replies
-// of bounded size, and credentials that stay with the host they were meant for.
+// Package web is the HTTP client that the other packages share. It retries within one deadline, limits the size of
+// replies, and sends credentials only to the host that they are meant for.
 package web
 
 import (
@@ -30,13 +30,13 @@ type Config struct {
 	Clock clock.Clock
 	// Transport carries the requests. Default: a connection pool that suits a scan of a fleet.
 	Transport http.RoundTripper
-	// Tries is the most times that a repeatable request is sent. Default: 4.
+	// Tries is the maximum number of times that a repeatable request is sent. Default: 4.
 	Tries int
 	// TryTimeout bounds one try, its body included. The context bounds them all. Default: 30 seconds.
 	TryTimeout time.Duration
 	// MaxBody is the largest reply, in bytes. Default: 16 MiB.
 	MaxBody int64
-	// OnRetry, if set, hears of each wait before it begins. Concurrent requests call it concurrently.
+	// OnRetry, if set, is called before each wait between tries. It must be safe for concurrent use.
 	OnRetry func(Retry)
 }
 
@@ -46,7 +46,8 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
-	// Repeatable says that arriving twice does no harm. A GET always is; the rest are otherwise sent once.
+	// Repeatable means that the request is safe to send twice. A GET always is. Any other request is sent only once
+	// unless this is set.
 	Repeatable bool
 	// Prepare, if set, runs before each try, to add a current credential. Its error ends the call.
 	Prepare func(context.Context, *http.Request) error
@@ -57,7 +58,7 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
-	// RetryAfter is how long the server asked us to stay away, or 0.
+	// RetryAfter is how long the server asked us to wait, or 0.
 	RetryAfter time.Duration
 }
 
@@ -81,9 +82,9 @@ func New(config Config) *Client {
 	return &Client{config}
 }
 
-// Do sends the request and returns the last reply, whatever its status; a redirect that would change
-// the host, scheme or method is such a reply. An error means that no reply settled the call, and comes
-// with the reply of an earlier try if there was one. Of the URL, an error names the host at most.
+// Do sends the request and returns the last reply, whatever its status. A redirect that would change the host, scheme
+// or method is returned and not followed. With an error, Do also returns the reply to an earlier try, if there was
+// one. An error may name the host, but never the rest of the URL.
 func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	// The library would send an empty body in chunks, with no Content-Length, which servers may refuse.
 	var body any
@@ -115,7 +116,8 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	return call.last, withoutURL(err)
 }
 
-// checkRedirect keeps credentials at home, and keeps a POST from turning into a GET that seems to succeed.
+// checkRedirect stops a redirect that would send credentials to another host, or turn a POST into a GET that seems to
+// succeed.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects || next.Method != via[0].Method || !SameOrigin(next.URL, via[0].URL) {
 		return http.ErrUseLastResponse

@@ -18,12 +18,12 @@ import (
 const (
 	firstBackoff = 500 * time.Millisecond
 	maxDoublings = 6
-	// patience is the longest wait of a call whose context has no deadline.
-	patience = 5 * time.Minute
+	// maxWait is the longest wait between tries when the context has no deadline.
+	maxWait = 5 * time.Minute
 )
 
 // ErrWaitTooLong means that a server's Retry-After reaches past the deadline.
-var ErrWaitTooLong = errors.New("its Retry-After outlasts the deadline")
+var ErrWaitTooLong = errors.New("its Retry-After is past the deadline")
 
 // Retry describes a wait between two tries.
 type Retry struct {
@@ -50,12 +50,12 @@ func StatusLine(status int) string {
 func (c *call) waitToRetry(ctx context.Context, resp *http.Response, failure error) (bool, error) {
 	c.tries++
 	repeatable := c.request.Repeatable || c.request.Method == http.MethodGet
-	if !repeatable || c.hopeless || c.tries >= c.Tries || !mayPass(ctx, resp, failure) {
+	if !repeatable || c.permanent || c.tries >= c.Tries || !isTransient(ctx, resp, failure) {
 		return false, nil
 	}
 
 	retry := Retry{Host: c.host, Cause: "no reply", Wait: backoff(c.tries), Try: c.tries, Tries: c.Tries}
-	left := patience
+	left := maxWait
 	if deadline, ok := ctx.Deadline(); ok {
 		left = max(time.Until(deadline), 0)
 	}
@@ -78,8 +78,8 @@ func (c *call) waitToRetry(ctx context.Context, resp *http.Response, failure err
 	return err == nil, err
 }
 
-// mayPass reports whether a failure is of a kind that may pass. A bad certificate, say, is not.
-func mayPass(ctx context.Context, resp *http.Response, failure error) bool {
+// isTransient reports whether another try could succeed. After a bad certificate, for example, it could not.
+func isTransient(ctx context.Context, resp *http.Response, failure error) bool {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](failure); untrusted {
 		return false
 	}
@@ -96,13 +96,14 @@ func Retryable(status int) bool {
 		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }
 
-// backoff doubles with each failed try. Up to a quarter more keeps a scan's requests from returning together.
+// backoff doubles with each failed try. It adds up to a quarter at random, so that concurrent requests do not all
+// retry at once.
 func backoff(failed int) time.Duration {
 	wait := firstBackoff << min(failed-1, maxDoublings)
 	return wait + rand.N(wait/4) //nolint:gosec // Jitter needs no secrecy.
 }
 
-// retryAfter reads the header in both its forms. A date is measured against the server's own clock.
+// retryAfter reads the Retry-After header, as seconds or as a date. A date is compared with the server's own clock.
 func retryAfter(header http.Header, now time.Time) time.Duration {
 	value := header.Get("Retry-After")
 	if value == "" {

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// Redacted stands in for a secret.
+	// Redacted is the text that replaces a secret.
 	Redacted = "[redacted]"
 	// shortestSecret keeps a placeholder such as "secret" from being cut out of ordinary words.
 	shortestSecret = 8
-	longestExcerpt = 1000
+	maxExcerpt     = 1000
 )
 
 // Redact takes the secrets out of s.
@@ -24,8 +24,8 @@ func Redact(s string, secrets ...string) string {
 	return s
 }
 
-// Excerpt makes a server's text fit for an error: one line of bounded length, with no control
-// characters and none of the secrets.
+// Excerpt prepares a server's text for an error message: one line of limited length, with no control characters and
+// none of the secrets.
 func Excerpt(s string, secrets ...string) string {
-	return text.Clip(Redact(s, secrets...), longestExcerpt)
+	return text.Clip(Redact(s, secrets...), maxExcerpt)
 }

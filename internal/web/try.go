@@ -26,8 +26,8 @@ const (
 
 var pool = sync.OnceValue(NewTransport)
 
-// NewTransport returns a connection pool that suits many requests to one host, and that notices a
-// connection which has died in silence, as one does while a Lambda is frozen.
+// NewTransport returns a connection pool that suits many requests to one host. It detects a connection that was
+// dropped without notice, as happens while a Lambda is frozen.
 func NewTransport() *http.Transport {
 	transport := cleanhttp.DefaultPooledTransport()
 	transport.MaxIdleConns = idleConnections
@@ -39,16 +39,16 @@ func NewTransport() *http.Transport {
 // ErrTooLarge means that a reply was longer than Config.MaxBody.
 var ErrTooLarge = errors.New("the reply is too large")
 
-// call is the state of one Client.Do. As the transport it also hides the pool from retryablehttp,
-// which would close every idle connection whenever one request fails.
+// call is the state of one Client.Do. It is also the transport that retryablehttp sees, because that library would
+// close all the pool's idle connections whenever one request fails.
 type call struct {
 	*Config
 	request Request
 	host    string
 	tries   int
 	last    *Response
-	// hopeless is set by a failure that another try would only repeat.
-	hopeless bool
+	// permanent is set by a failure that another try would only repeat.
+	permanent bool
 }
 
 // RoundTrip makes one try. It reads the whole body, so that a reply which breaks off is a failed try.
@@ -56,7 +56,7 @@ func (c *call) RoundTrip(req *http.Request) (*http.Response, error) {
 	if c.request.Prepare != nil {
 		req = req.Clone(req.Context())
 		if err := c.request.Prepare(req.Context(), req); err != nil {
-			c.hopeless = true
+			c.permanent = true
 			return nil, err
 		}
 	}
@@ -64,7 +64,7 @@ func (c *call) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer cancel()
 	resp, err := c.exchange(req.WithContext(ctx))
 	if err != nil && ctx.Err() != nil && req.Context().Err() == nil {
-		// Not wrapped: callers would take it for the end of their own deadline.
+		// The error is not wrapped, or callers would conclude that their own deadline had passed.
 		return nil, fmt.Errorf("no reply from %s within %s", c.host, c.TryTimeout)
 	}
 	return resp, err
@@ -104,6 +104,6 @@ func (c *call) read(resp *http.Response) ([]byte, error) {
 			return body.Bytes(), err
 		}
 	}
-	c.hopeless = true
+	c.permanent = true
 	return nil, fmt.Errorf("%w: over %d bytes", ErrTooLarge, c.MaxBody)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// ParseURL reads a URL that a user gave, and holds it to CheckURL.
+// ParseURL parses a URL that a user gave, and checks it with CheckURL.
 func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil {
@@ -21,7 +21,7 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// CheckURL accepts https, and plain http for loopback only. Its error names the host at most.
+// CheckURL accepts https, and plain http for loopback only. Its error quotes only the URL's host.
 func CheckURL(u *url.URL) error {
 	switch {
 	case u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
