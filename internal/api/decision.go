@@ -15,7 +15,7 @@ type CheckRequest struct {
 	EstimateSeconds float64         `json:"estimateSeconds,omitempty"`
 	ExtraRuns       int             `json:"extraRuns,omitempty"`
 	MinRemaining    string          `json:"minRemaining,omitempty"`    // as budget.ParseAmount reads it
-	DailyCapSeconds float64         `json:"dailyCapSeconds,omitempty"` // the function's own cap holds too
+	DailyCapSeconds float64         `json:"dailyCapSeconds,omitempty"` // the function's own cap also applies
 }
 
 // Figures is a budget in whole seconds, under any daily cap. A figure is nil where there is none, or
@@ -41,7 +41,7 @@ func NewFigures(b budget.Budget) Figures {
 	return f
 }
 
-// Decision is the reply to POST /check, and what the Action reports whichever way it decided.
+// Decision is the reply to POST /check. The Action reports the same fields when it decides without the function.
 type Decision struct {
 	Allowed bool          `json:"allowed"`
 	Reason  budget.Reason `json:"reason"`
@@ -50,7 +50,7 @@ type Decision struct {
 	ReserveSeconds   int64  `json:"reserveSeconds"`
 	// DaysNeeded is set with the reason exceeds-quota, unless the reserve takes the whole quota.
 	DaysNeeded int `json:"daysNeeded,omitempty"`
-	// NeedsRefill means that it stays refused even if the runs in flight cost nothing more.
+	// NeedsRefill means that the request stays refused even if the runs in flight cost nothing more.
 	NeedsRefill bool        `json:"needsRefill,omitempty"`
 	Indexers    []PricedRun `json:"indexers"`
 }

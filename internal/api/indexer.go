@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// Idle is the State of an indexer with no trigger that waits, runs or stands failed.
+// Idle is the State of an indexer with no trigger that is waiting, running or still failed.
 const Idle State = "idle"
 
-// Indexer is the reply to GET /indexers/{name}: is its data searchable, and if not, when will it be?
+// Indexer is the reply to GET /indexers/{name}. It says whether the indexer's data is searchable, or when it will be.
 type Indexer struct {
 	Indexer string `json:"indexer"`
 	State   State  `json:"state"` // Idle, Waiting, Running or Failed
 	Why     string `json:"why"`
 	Hold    Hold   `json:"hold,omitempty"`
-	// UpToDate is false while a trigger waits, runs or stands failed, and until a run has succeeded.
+	// UpToDate is false while a trigger is waiting, running or still failed, and until a run has succeeded.
 	UpToDate bool `json:"upToDate"`
 	// UpToDateAsOf is when the last successful run began. What was written before then is searchable.
 	UpToDateAsOf   *time.Time `json:"upToDateAsOf"`
@@ -26,7 +26,7 @@ type Indexer struct {
 	LastSuccess *Run      `json:"lastSuccess"`
 	// RecentRuns are those that the function has followed, newest first.
 	RecentRuns []Run `json:"recentRuns"`
-	// Rules is what the rules say of this indexer, under the field names of the rules file.
+	// Rules holds the settings that apply to this indexer, under the field names of the rules file.
 	Rules json.RawMessage `json:"rules"`
 }
 
@@ -36,7 +36,7 @@ type RulesApplied struct {
 	Rules json.RawMessage `json:"rules"`
 	// Changes has a sentence for each difference from the rules before.
 	Changes []string `json:"changes"`
-	// Unmatched is the patterns that match no indexer. Unchecked says why that is unknown, if it is.
+	// Unmatched lists the patterns that match no indexer. If they could not be checked, Unchecked says why.
 	Unmatched []string `json:"unmatched"`
 	Unchecked string   `json:"unchecked,omitempty"`
 }

@@ -17,7 +17,8 @@ type TriggerRequest struct {
 	EstimateSeconds float64         `json:"estimateSeconds,omitempty"`
 	// Awaited says that someone is waiting on the result, so the run is not held to gather more triggers.
 	Awaited bool `json:"awaited,omitempty"`
-	// SettleSeconds holds the run for at least this long. It overlaps with the function's own settle time.
+	// SettleSeconds delays the run for at least this long. The function's own settle time runs at the same time, and
+	// is not added to it.
 	SettleSeconds float64 `json:"settleSeconds,omitempty"`
 }
 
@@ -26,7 +27,7 @@ type Triggers struct {
 	Triggers []Trigger `json:"triggers"`
 }
 
-// State is where a trigger stands.
+// State is the stage that a trigger has reached.
 type State = trigger.State
 
 // The states. The last three are final.
@@ -41,17 +42,17 @@ const (
 // Hold is what a waiting trigger waits for.
 type Hold string
 
-// The holds.
+// The holds. Each comment says what the trigger waits for.
 const (
-	HoldBudget    Hold = "budget"    // the budget cannot spare its run yet
+	HoldBudget    Hold = "budget"    // enough budget for its run
 	HoldGathering Hold = "gathering" // more triggers, to share a run's overhead
 	HoldSettling  Hold = "settling"  // a quiet moment, so that the next run does not process its documents again
 	HoldTurn      Hold = "turn"      // the next tick, or a request that is on its way
-	HoldBusy      Hold = "busy"      // a run that began before it
+	HoldBusy      Hold = "busy"      // the end of a run that began before it
 	HoldBackoff   Hold = "backoff"   // another try after a failure
 	HoldUpload    Hold = "upload"    // a file that may still be being written
 	HoldPaused    Hold = "paused"    // POST /queue/resume, or the end of a rule's pause
-	HoldService   Hold = "service"   // the search service, which cannot be read
+	HoldService   Hold = "service"   // the search service to become readable again
 )
 
 // Trigger is one request that an indexer catch up.
@@ -96,7 +97,7 @@ func NewRun(s run.Summary) *Run {
 	}
 }
 
-// Summary is the inverse of NewRun, but for the times.
+// Summary is the inverse of NewRun, except that it omits the times.
 func (r Run) Summary() run.Summary {
 	return run.Summary{
 		Cause: r.Cause, Processed: r.DocumentsProcessed, Failed: r.DocumentsFailed, Earlier: r.FailedEarlier,

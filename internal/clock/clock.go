@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Clock tells this machine's time. Windows and ages go by the service's clock instead.
+// Clock gives this machine's time. Quota windows and the ages of runs use the search service's clock instead.
 type Clock interface {
 	Now() time.Time
 	// Sleep returns after d, or earlier with the error of ctx.

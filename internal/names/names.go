@@ -36,7 +36,7 @@ func ParsePatterns(lists ...string) ([]string, error) {
 	var patterns []string
 	seen := map[string]bool{}
 	for _, list := range lists {
-		for field := range strings.FieldsFuncSeq(unbracket(list), separates) {
+		for field := range strings.FieldsFuncSeq(trimListBrackets(list), isSeparator) {
 			pattern := strings.ReplaceAll(field, "[!", "[^")
 			if pattern == "-" || seen[pattern] {
 				continue
@@ -54,10 +54,10 @@ func ParsePatterns(lists ...string) ([]string, error) {
 	return patterns, nil
 }
 
-func separates(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;\"'\ufeff", r) }
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;\"'\ufeff", r) }
 
-// unbracket takes the brackets off a list such as ["a", "b"], and leaves a glob such as [ab]*[12].
-func unbracket(list string) string {
+// trimListBrackets removes the brackets around a list such as ["a", "b"]. A glob such as [ab]*[12] is unchanged.
+func trimListBrackets(list string) string {
 	inner, opens := strings.CutPrefix(strings.TrimSpace(list), "[")
 	inner, closes := strings.CutSuffix(inner, "]")
 	if opens && closes && strings.IndexByte(inner, '[') <= strings.IndexByte(inner, ']') && (strings.Contains(inner, "[") || !strings.Contains(inner, "]")) {
@@ -68,8 +68,8 @@ func unbracket(list string) string {
 
 func isValidGlob(pattern string) bool {
 	_, err := path.Match(pattern, "")
-	// One that would itself be read as a list in brackets could mean either.
-	return err == nil && len(pattern) <= maxName && IsGlob(pattern) && globForm.MatchString(pattern) && unbracket(pattern) == pattern
+	// A glob that also looks like a list in brackets is ambiguous, so it is not valid.
+	return err == nil && len(pattern) <= maxName && IsGlob(pattern) && globForm.MatchString(pattern) && trimListBrackets(pattern) == pattern
 }
 
 // NotFoundError is a name or glob that matches no indexer.

@@ -9,9 +9,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// CheckSettings refuses each variable of an environment that is a near miss of a known setting, such as
-// INDEXGATE_DAILYCAP, which would otherwise be ignored in silence. Any other variable passes, since
-// platforms add their own, as Kubernetes does INDEXGATE_PORT. The error repeats no value.
+// CheckSettings refuses each environment variable that looks like a misspelling of a known setting, such as
+// INDEXGATE_DAILYCAP, which would otherwise be silently ignored. It accepts all other variables, because platforms
+// add their own: Kubernetes sets INDEXGATE_PORT, for example. The error never includes a value.
 func CheckSettings(environ, known []string) error {
 	var problems []error
 	for _, variable := range environ {
@@ -28,12 +28,13 @@ func CheckSettings(environ, known []string) error {
 
 var withoutSeparators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
 
-// nearMiss allows for another case, other separators, letters out of order, and one slip, or two in a long name.
+// nearMiss reports whether name differs from setting only in case, separators, the order of its letters, or one typo
+// (two in a long name).
 func nearMiss(name, setting string) bool {
 	a, b := withoutSeparators.Replace(strings.ToUpper(name)), withoutSeparators.Replace(setting)
-	slips := 1
+	maxTypos := 1
 	if len(b) > len("INDEXGATESETTLE") {
-		slips = 2
+		maxTypos = 2
 	}
-	return levenshtein.ComputeDistance(a, b) <= slips || slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	return levenshtein.ComputeDistance(a, b) <= maxTypos || slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }

@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	// keptWrites is how many writes by others can follow ours before we can no longer tell that it applied.
-	keptWrites = 16
-	maxRaces   = 40
-	maxErrors  = 3
+	// keptWrites is how many write tokens a document keeps. A writer whose reply was lost can tell that its write
+	// applied only while its token is among them.
+	keptWrites   = 16
+	maxConflicts = 40
+	maxErrors    = 3
 )
 
 // ErrUnchanged is what a change returns when there is nothing to write.
@@ -37,12 +38,12 @@ type Backend struct {
 type Collection[T any, D Document[T]] struct {
 	backend Backend
 	prefix  string
-	// locks keeps this process's own writers from racing for an item.
+	// locks makes this process's writers of one item take turns, so that they do not conflict with each other.
 	locks [128]*semaphore.Weighted
 	seed  maphash.Seed
 
 	mu sync.Mutex
-	// cache spares decoding an item whose version has not changed, and is a first guess for Update.
+	// cache avoids decoding an item whose version has not changed, and lets Update try a write without reading first.
 	cache map[string]D
 }
 
@@ -72,7 +73,7 @@ func (c *Collection[T, D]) Get(ctx context.Context, name string) (D, error) {
 	return doc, nil
 }
 
-// List returns every document in the order of names, and apart from them those that cannot be opened.
+// List returns every document, sorted by name. Those that cannot be opened are returned separately.
 func (c *Collection[T, D]) List(ctx context.Context) (docs []D, unreadable []*UnreadableError, err error) {
 	c.mu.Lock()
 	docs = make([]D, 0, len(c.cache))
@@ -105,9 +106,9 @@ func (c *Collection[T, D]) open(name string, item Item) (D, *UnreadableError) {
 	return doc, nil
 }
 
-// Update applies change to a copy of the latest document and stores it, exactly once if it returns no
-// error. Change may be called several times, and its error is returned. With ErrUnchanged, nothing is
-// written and there is no error.
+// Update applies change to a copy of the latest document and stores the result. If Update returns no error, the
+// change was stored exactly once, although change may have been called several times. An error from change is
+// returned, except ErrUnchanged, which skips the write.
 func (c *Collection[T, D]) Update(ctx context.Context, name string, change func(D) error) (D, error) {
 	lock := c.locks[maphash.String(c.seed, name)%uint64(len(c.locks))]
 	if err := lock.Acquire(ctx, 1); err != nil {
@@ -116,7 +117,7 @@ func (c *Collection[T, D]) Update(ctx context.Context, name string, change func(
 	defer lock.Release(1)
 
 	current, confirmed := c.Cached(name), false
-	for races, failures := 0, 0; ; {
+	for conflicts, failures := 0, 0; ; {
 		if current == nil {
 			var err error
 			if current, err = c.Get(ctx, name); err != nil {
@@ -126,7 +127,7 @@ func (c *Collection[T, D]) Update(ctx context.Context, name string, change func(
 		}
 		next := D(current.Clone())
 		switch err := change(next); {
-		case err != nil && !confirmed: // only a write proves that the cached copy was the latest
+		case err != nil && !confirmed: // The cached copy may be stale, so read the item and try again.
 			current = nil
 			continue
 		case errors.Is(err, ErrUnchanged):
@@ -141,10 +142,11 @@ func (c *Collection[T, D]) Update(ctx context.Context, name string, change func(
 		}
 		if !errors.Is(writeErr, ErrConflict) {
 			failures++
-		} else if races++; races > 2 {
-			pause := time.Duration(c.backend.Random() % uint64(races*int(2*time.Millisecond)))
+		} else if conflicts++; conflicts > 2 {
+			pause := time.Duration(c.backend.Random() % uint64(conflicts*int(2*time.Millisecond)))
 			_ = c.backend.Clock.Sleep(ctx, pause) // Get reports a context that has ended.
 		}
+		// The write may have applied although it returned an error. If it did, the stored item has its token.
 		latest, err := c.Get(ctx, name)
 		switch {
 		case err != nil:
@@ -152,7 +154,7 @@ func (c *Collection[T, D]) Update(ctx context.Context, name string, change func(
 		case strings.Contains(latest.header().Writes, next.header().lastWrite()):
 			next.header().version = unknownVersion
 			return next, nil
-		case failures == maxErrors || races == maxRaces,
+		case failures == maxErrors || conflicts == maxConflicts,
 			!errors.Is(writeErr, ErrConflict) && !latest.header().listsEveryWriteSince(current.header()):
 			return nil, fmt.Errorf("write the store: %w", writeErr)
 		}
@@ -184,7 +186,7 @@ func (c *Collection[T, D]) Remove(ctx context.Context, name, version string) err
 	return c.backend.Store.Delete(ctx, c.prefix+name, version)
 }
 
-// Discard removes the item that err says is damaged, and reports whether it did.
+// Discard removes the item if err reports a damaged one. It returns whether it removed anything.
 func (c *Collection[T, D]) Discard(ctx context.Context, err error) bool {
 	item, damaged := Damaged(err)
 	return damaged && c.Remove(ctx, item.Name, item.Version) == nil

@@ -29,7 +29,7 @@ func (e *UnreadableError) Error() string { return fmt.Sprintf("stored item %q %v
 // Unwrap gives ErrNewerFormat, or the decoder's error.
 func (e *UnreadableError) Unwrap() error { return e.Err }
 
-// Damaged returns the item that err says is damaged. One of a newer format is not.
+// Damaged returns the item if err reports a damaged one. An item in a newer format does not count as damaged.
 func Damaged(err error) (*UnreadableError, bool) {
 	unreadable, ok := errors.AsType[*UnreadableError](err)
 	return unreadable, ok && !errors.Is(err, ErrNewerFormat)
@@ -38,7 +38,8 @@ func Damaged(err error) (*UnreadableError, bool) {
 // Header begins every stored document.
 type Header struct {
 	Format int `json:"format"`
-	// Writes is the tokens of the latest writes, newest last. A writer whose reply was lost looks for its own.
+	// Writes holds the tokens of the latest writes, newest last. A writer whose reply was lost looks for its own
+	// token here.
 	Writes  string `json:"writes"`
 	version string
 }

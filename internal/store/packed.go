@@ -7,7 +7,7 @@ import (
 	"errors"
 )
 
-// Packed is a value that is stored compressed, because it could otherwise pass a database's limit on an item.
+// Packed is a value that is stored compressed, because it could otherwise exceed a database's item size limit.
 type Packed[T any] struct{ Value T }
 
 // MarshalJSON implements json.Marshaler.

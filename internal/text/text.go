@@ -1,4 +1,5 @@
-// Package text keeps what users and Azure wrote from acting on a terminal, a CI log or a Markdown page.
+// Package text formats text for people, and escapes what users and Azure wrote so that a terminal, a CI log or a
+// Markdown page only displays it.
 package text
 
 import (
@@ -8,12 +9,12 @@ import (
 	"unicode/utf8"
 )
 
-// The GitHub and Azure Pipelines runners obey these anywhere in a line.
+// commands breaks up the markers that the GitHub and Azure Pipelines runners obey anywhere in a line.
 var commands = strings.NewReplacer("##[", "## [", "##vso[", "## vso[")
 
-// Line returns s as one line that a terminal or a CI runner only shows. Each stretch of spaces, line
-// breaks, control characters (so escape sequences are broken up) and invisible marks such as those
-// that reorder text becomes one space, and none is left at either end.
+// Line returns s as one line that a terminal or a CI runner cannot take for a command. Each sequence of spaces, line
+// breaks, control characters and invisible marks becomes one space, which also breaks up escape sequences. The result
+// has no space at either end.
 func Line(s string) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(s, "\ufffd"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := commands.Replace(strings.Join(words, " "))
@@ -49,8 +50,8 @@ func Markdown(s string) string {
 	return out.String()
 }
 
-// isMarkup reports whether r could mean something where it stands. Other punctuation is left alone,
-// so that the Markdown stays readable.
+// isMarkup reports whether Markdown could treat r as markup at this position. Other punctuation is not escaped, so
+// that the source stays readable.
 func isMarkup(r rune, before, after string) bool {
 	switch r {
 	case '-', '+', '=':

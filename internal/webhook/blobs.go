@@ -17,9 +17,9 @@ type Blob struct {
 	Unfinished bool
 }
 
-// changes lists the events that can change a document, and whether each is about a directory.
-// A new directory is empty, and a new tier leaves a blob's content alone.
-var changes = map[string]bool{
+// isDirectoryEvent has a key for each type of event that can change a document. DirectoryCreated is absent because a
+// new directory is empty, and BlobTierChanged because the blob's content stays the same.
+var isDirectoryEvent = map[string]bool{
 	"microsoft.storage.blobcreated":      false,
 	"microsoft.storage.blobdeleted":      false,
 	"microsoft.storage.blobrenamed":      false,
@@ -32,11 +32,11 @@ var subjectForm = regexp.MustCompile(`(?is)^/?blobServices/default/containers/([
 
 // blobs returns the paths that the event changed.
 func (e event) blobs() []Blob {
-	directory, counts := changes[e.kind()]
-	if !counts {
+	directory, changesDocuments := isDirectoryEvent[e.kind()]
+	if !changesDocuments {
 		return nil
 	}
-	// These announce an empty file, whose content may or may not bring an event of its own.
+	// These operations create an empty file. Writing its content may or may not raise another event.
 	api := strings.ToLower(e.Data.API)
 	unfinished := api == "createfile" || api == "sftpcreate" || api == "copyblob" && e.Data.ContentLength == 0
 

@@ -43,19 +43,19 @@ func (e event) kind() string { return strings.ToLower(cmp.Or(e.EventType, e.Type
 
 const validation = "microsoft.eventgrid.subscriptionvalidationevent"
 
-// Parse reads one event or a batch. An odd event never spoils the rest of its batch, since Event Grid
-// does not deliver a refused batch again. An error wraps ErrNotEvents, and repeats none of the body.
+// Parse reads one event or a batch. It skips a malformed event and keeps the rest of the batch, because Event Grid
+// does not deliver a refused batch again. An error wraps ErrNotEvents, and never quotes the body.
 func Parse(body []byte) (Delivery, error) {
 	batch, err := split(body)
 	if err != nil {
 		return Delivery{}, fmt.Errorf("%w: %w", ErrNotEvents, err)
 	}
 	var d Delivery
-	typed := len(batch) == 0
+	anyHasType := len(batch) == 0
 	for _, raw := range batch {
 		var e event
 		_ = json.Unmarshal(raw, &e) // It is valid JSON, and a field of another type leaves the others readable.
-		typed = typed || e.kind() != ""
+		anyHasType = anyHasType || e.kind() != ""
 		if len(batch) == 1 && e.kind() == validation {
 			if e.Data.ValidationCode == "" {
 				return Delivery{}, fmt.Errorf("%w: its handshake has no data.validationCode", ErrNotEvents)
@@ -68,7 +68,7 @@ func Parse(body []byte) (Delivery, error) {
 		}
 		d.Blobs = append(d.Blobs, blobs...)
 	}
-	if !typed {
+	if !anyHasType {
 		return Delivery{}, fmt.Errorf("%w: it has no eventType or type; other senders post to /webhooks/indexers/NAME", ErrNotEvents)
 	}
 	return d, nil
