@@ -169,7 +169,9 @@ func TestHungRunsHoldNoPlacesAndTheirTriggersFail(t *testing.T) {
 			ids = append(ids, r.submit(name, queue.Request{Estimate: time.Second, Priority: new(budget.Urgent)}))
 		}
 		for range 9 {
-			r.ticks(200)
+			r.every = 10 * time.Minute
+			r.ticks(20)
+			r.every = time.Minute
 			good := r.submit("good", queue.Request{Estimate: 10 * time.Second})
 			r.ticks(2)
 			r.expect(good, api.Succeeded, "")

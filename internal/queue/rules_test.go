@@ -62,7 +62,7 @@ func TestTimersAreSpreadAndKeepTheirRhythm(t *testing.T) {
 	}
 	r.expectRequested("sql-a", began, 2, 12, 22)
 	r.expectRequested("sql-b", began, 6, 16, 26)
-	r.expectRuns("fast", 29, 0)
+	r.expectRuns("fast", 28, 0) // from the second tick on; the last has yet to begin
 	r.expectRuns("sql-off", 0, 0)
 	r.expectRuns("other", 0, 0)
 

@@ -5,6 +5,7 @@
 //
 //	go test ./internal/testkit/soak -run TestSeeds -first=SEED -seeds=1 -story
 //
-// With the build tag "peers", TestEachBrokenPromiseIsCaught shows that those checks can fail, and the
-// load tests put the real binaries under traffic and kills.
+// It prints how many triggers, actions and faults there were, and how often each stated limit of the
+// promises excused something. With the build tag "peers", TestEachBrokenPromiseIsCaught shows that the
+// checks can fail.
 package soak

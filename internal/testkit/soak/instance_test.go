@@ -44,7 +44,8 @@ func (w *world) newInstance() *instance {
 	}
 	log := slog.New(slog.NewTextHandler(&w.story, nil))
 	client := search.New(search.Config{Endpoint: endpoint, Credential: search.Key(adminKey), Clock: in, Transport: in, Tries: 1})
-	in.queue = queue.New(queue.Options{Store: in, Gate: gate.Gate{Search: client, Parallel: 1}, Clock: in, Log: log, Random: w.chance.Uint64})
+	in.queue = queue.New(queue.Options{Store: in, Gate: gate.Gate{Search: client, Parallel: 1}, Clock: in, Log: log, Random: w.chance.Uint64,
+		Settle: w.settle, DailyCap: w.dailyCap, Alarm: in.setAlarm})
 	in.handler = server.New(server.Options{Queue: in.queue, Tokens: tokens, Backend: store.Backend{Clock: in}, Log: log})
 	return in
 }
@@ -77,6 +78,24 @@ func (w *world) tick() {
 	})
 }
 
+// setAlarm is a timer that may fail, be lost, or go off twice. Any instance may get the wake.
+func (in *instance) setAlarm(_ context.Context, after time.Duration, indexers []string) error {
+	if in.crashed || in.strikes("an alarm cannot be set", 1) {
+		return errInjected
+	}
+	for range pick(in.world, 0, 1, 1, 1, 1, 1, 1, 2) {
+		in.after(after, func() {
+			in.invoke(func(in *instance) {
+				ctx, cancel := context.WithTimeout(context.Background(), 110*time.Second)
+				defer cancel()
+				in.totals["action: wake"]++
+				in.tell("wake %v: %v", indexers, in.queue.Wake(ctx, indexers))
+			})
+		})
+	}
+	return nil
+}
+
 func (in *instance) serve(method, path, key, body string) *httptest.ResponseRecorder {
 	req := httptest.NewRequestWithContext(context.Background(), method, path, strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+token)
@@ -100,7 +119,7 @@ func (in *instance) strikes(fault string, share float64) bool {
 	if in.flawless || time.Now().After(in.calmAt) || !in.odds(share*in.faultRate) {
 		return false
 	}
-	in.faults[fault]++
+	in.totals["fault: "+fault]++
 	in.tell("fault: %s", fault)
 	return true
 }
@@ -185,22 +204,61 @@ func (in *instance) RoundTrip(req *http.Request) (reply *http.Response, err erro
 			reply, err = in.azureFault(req)
 			return err
 		}
+		if in.strikes("a gateway answers", weight/4) {
+			reply = replyOf(req, pick(in.world, http.StatusOK, http.StatusNotFound), "<html>Gateway</html>")
+			return nil
+		}
 		if req.Method == http.MethodPost {
 			posted = in.checkPost(req)
 		}
 		if reply, err = in.sim.RoundTrip(req.WithContext(ctx)); err == nil && in.strikes("Azure fails after the effect", weight/2) {
 			_ = reply.Body.Close()
 			reply, err = in.azureFault(req)
+		} else if err == nil {
+			in.mislead(req, reply)
 		}
 		return err
 	})
 	if posted != nil && (err != nil || reply.StatusCode >= http.StatusTooManyRequests) && in.config.ShowDelay > time.Minute {
-		posted.excused++ // no answer, and then no run in sight
+		posted.unanswered = time.Now()
 	}
 	if err != nil {
 		return nil, err
 	}
 	return reply, nil
+}
+
+// mislead makes one reply wrong. The replies about one indexer are not wrong twice in an hour, since the
+// product believes what the service keeps saying.
+func (in *instance) mislead(req *http.Request, reply *http.Response) {
+	t := in.tenantOf(req)
+	if reply.StatusCode != http.StatusOK || time.Since(t.misledAt) < time.Hour {
+		return
+	}
+	switch {
+	case strings.HasSuffix(req.URL.Path, "status") && in.strikes("an empty history", 1):
+		reply.Body, reply.ContentLength = io.NopCloser(strings.NewReader(searchsim.EmptyHistory().Body)), -1
+	case in.strikes("a wrong Date", 0.3):
+		reply.Header.Set("Date", time.Now().Add(pick(in.world, 40*time.Minute, 40*time.Minute, 30*time.Hour, -40*time.Minute)).UTC().Format(http.TimeFormat))
+		in.wrongDateAt = time.Now()
+	default:
+		return
+	}
+	t.misledAt = time.Now()
+}
+
+// tenantOf returns the tenant that a request is about, or a stand-in for the service as a whole.
+func (w *world) tenantOf(req *http.Request) *tenant {
+	for _, t := range append(w.tenants, w.polled) {
+		if strings.Contains(req.URL.Path, t.name) {
+			return t
+		}
+	}
+	return &w.service
+}
+
+func replyOf(req *http.Request, status int, body string) *http.Response {
+	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body)), ContentLength: -1, Request: req}
 }
 
 // azureFault is a time-out, a 429, or a 500 that echoes the request's key.
@@ -209,6 +267,7 @@ func (in *instance) azureFault(req *http.Request) (*http.Response, error) {
 	if status == 0 {
 		return nil, in.Sleep(req.Context(), time.Hour)
 	}
-	body := searchsim.ErrorBody("Something went wrong with " + req.Header.Get("api-key"))
-	return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {"20"}}, Body: io.NopCloser(strings.NewReader(body)), Request: req}, nil
+	reply := replyOf(req, status, searchsim.ErrorBody("Something went wrong with "+req.Header.Get("api-key")))
+	reply.Header.Set("Retry-After", "20")
+	return reply, nil
 }

@@ -28,8 +28,13 @@ var mutants = []mutant{
 	{"midnight is taken for the refill", "budget/budget.go", "remaining := FromSeconds(*f.Remaining)",
 		"remaining := FromSeconds(*f.Remaining); if at.Hour() == 0 { remaining = max(remaining, 6*time.Hour) }", confirmedFirst},
 	{"a reset is resent whatever the history shows", "run/next.go", "e.IsFullReset() && !a.missedByMark(e)", "false", oneFullPass},
-	{"a repeated delivery is a new request", "queue/submit.go", "hashKey(o.Key)", "hashKey(o.Key + now.String())", oneFullPass},
+	{"a repeated delivery is a new request", "trigger/set.go", "known.find(r.Key)", `known.find("")`, oneFullPass},
 	{"Azure's text is passed on with the key in it", "web/text.go", "len(secret) >= shortestSecret", "false", noSecret},
+	{"a gateway's 404 is a deletion", "search/error.go", "&& failure.own", "", runsAgain},
+	{"a gateway's 200 is a reset", "search/indexer.go", "if err == nil && (r.Status", "if false && (r.Status", beganAfter},
+	{"a cancellation drops the others' terms", "trigger/terms.go", "s.live(t.Lane, max(t.From-1, s.data.Lanes[t.Lane].Ended), t.To) == 0", "true", ownTerms},
+	{"a rule's pause is ignored", "rules/effective.go", "= *s.Paused, source", "= false, source", heldBack},
+	{"a timer that has fired stays due", "state/timer.go", "!now.Before(t.Due) || misdated", "true || misdated", onTime},
 	{"a run in sight is not waited for", "run/next.go", "a.Figure = a.compareFigure(v.Status, e)", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
 }
 

@@ -23,6 +23,9 @@ const (
 	oneFullPass    = "one reset for one request"
 	noSecret       = "no secret leaks"
 	boundedCost    = "a fault costs at most one run"
+	heldBack       = "nothing starts past a pause or a cap"
+	ownTerms       = "each trigger keeps its estimate"
+	onTime         = "a timer fires once an interval"
 )
 
 // promise is an accepted trigger that has not been seen to end.
@@ -42,6 +45,12 @@ func (w *world) observe() {
 		w.spentAt = time.Time{}
 	} else if w.spentAt.IsZero() {
 		w.spentAt = time.Now()
+		w.lockouts = append(w.lockouts, w.spentAt)
+	}
+	if w.dailyCap == 0 || w.sim.Used() < w.dailyCap {
+		w.cappedAt = time.Time{}
+	} else if w.cappedAt.IsZero() {
+		w.cappedAt = time.Now()
 	}
 	// Asking is much of the simulation's cost, so it is done at once only when the log tells of an end.
 	news := w.story.Bytes()[w.read:]
@@ -66,8 +75,9 @@ func (w *world) judge(p *promise, trigger api.Trigger) {
 	c, t := p.change, p.change.tenant
 	switch trigger.State {
 	case api.Succeeded:
-		if _, searchable := w.sim.Searchable(c.id); !searchable && w.stopWasHidden(t) {
+		if _, searchable := w.sim.Searchable(c.id); !searchable && w.stopWasHidden(t, trigger.Run) {
 			c.abandoned = true
+			w.totals["excused: a success, when others' unreported runtime spent the quota"]++
 		} else if !searchable {
 			w.breach(beganAfter, "%s succeeded, and change %d is not searchable", p.id, c.id)
 		}
@@ -76,9 +86,11 @@ func (w *world) judge(p *promise, trigger api.Trigger) {
 		}
 	case api.Failed:
 		c.abandoned = true
-		deserved := t.deleted && strings.Contains(trigger.Why, "deleted") || t.doomed && trigger.Why == lastingFailure ||
-			w.config.MaxConcurrent > 0 && strings.Contains(trigger.Why, "never appeared") // it stood half an hour in the service's line
-		if !deserved {
+		switch {
+		case t.deleted && strings.Contains(trigger.Why, "deleted"), t.doomed && trigger.Why == lastingFailure:
+		case w.config.MaxConcurrent > 0 && strings.Contains(trigger.Why, "never appeared"):
+			w.totals["excused: a failure, when its run stood half an hour in the service's line"]++
+		default:
 			w.breach(runsAgain, "%s failed: %s", p.id, trigger.Why)
 		}
 	case api.Cancelled:
@@ -86,20 +98,23 @@ func (w *world) judge(p *promise, trigger api.Trigger) {
 			w.breach(neverLost, "%s is cancelled, and nobody asked for that", p.id)
 		}
 	case api.Waiting:
-		if trigger.Why == "" || trigger.ExpectedAt == nil {
+		if trigger.Why == "" || trigger.ExpectedAt == nil && trigger.Hold != api.HoldPaused {
 			w.breach(neverLost, "%s waits, and does not say why or until when", p.id)
+		}
+		if trigger.EstimateSeconds < budget.Seconds(c.estimate) && trigger.Run == nil {
+			w.breach(ownTerms, "%s gave an estimate of %s, and is priced at %d s", p.id, c.estimate, trigger.EstimateSeconds)
 		}
 	}
 }
 
-// stopWasHidden reports whether the quota stopped a run of the tenant in a way that the function has no
+// stopWasHidden reports whether the quota stopped the very run that served a trigger, in a way that the function has no
 // evidence of: it shows as a success, the figure did not reach zero as it ended, and the runtime missing
 // from the figure was others'. A long run shows that the figure is behind, and then only more than the
 // reserve is excused.
-func (w *world) stopWasHidden(t *tenant) bool {
+func (w *world) stopWasHidden(t *tenant, served *api.Run) bool {
 	c := w.config
-	return c.CutShowsSuccess && slices.ContainsFunc(w.sim.RunsOf(t.name), func(r searchsim.Run) bool {
-		if r.Ending != searchsim.Cut || c.UsedLag == 0 && (!c.UsedOmitsInFlight || !w.nearRefill(r.Ended)) {
+	return c.CutShowsSuccess && served != nil && slices.ContainsFunc(w.sim.RunsOf(t.name), func(r searchsim.Run) bool {
+		if r.Ending != searchsim.Cut || r.Ended.Unix() != served.EndedAt.Unix() || c.UsedLag == 0 && (!c.UsedOmitsInFlight || !w.nearRefill(r.Ended)) {
 			return false
 		}
 		var others, allowed time.Duration
@@ -139,7 +154,7 @@ func (w *world) drained() bool {
 
 // checkPost sees each run and reset just before it takes effect, and returns whose it is.
 func (in *instance) checkPost(req *http.Request) *tenant {
-	t := in.tenants[slices.IndexFunc(in.tenants, func(t *tenant) bool { return strings.Contains(req.URL.Path, t.name) })]
+	t := in.tenantOf(req)
 	in.tell("POST %s, stalled %t", req.URL.Path, in.stalled)
 	reset := strings.HasSuffix(req.URL.Path, "reset")
 	last, ran := in.sim.LastRun(t.name)
@@ -147,8 +162,12 @@ func (in *instance) checkPost(req *http.Request) *tenant {
 	switch {
 	case in.stalled && reset:
 		t.lateResets++
-	case in.stalled, unseen: // a POST that got no 202 is repeated while no run is in sight
-		t.excused++
+	case in.stalled:
+		t.excuses[time.Now()] = "a stall came between the intent and the POST"
+	case unseen, time.Since(t.unanswered) < in.config.ShowDelay+5*time.Minute:
+		t.excuses[time.Now()] = "a POST was repeated while its run did not show"
+	case time.Since(t.misledAt) < time.Hour, time.Since(in.wrongDateAt) < 10*time.Minute:
+		t.excuses[time.Now()] = "a wrong reply hid the run before"
 	}
 	if in.stalled {
 		return t
@@ -158,7 +177,17 @@ func (in *instance) checkPost(req *http.Request) *tenant {
 	if !in.spentAt.IsZero() && time.Since(in.spentAt) > shownAfter && in.sim.Remaining() == 0 {
 		in.breach(confirmedFirst, "%s came %v into a lockout", req.URL.Path, time.Since(in.spentAt))
 	}
-	if ran && last.Ended.IsZero() && time.Since(last.Began) > in.config.ShowDelay+2*time.Minute {
+	// A pass that was under way when the pause came may still ask for its runs.
+	for _, pausedAt := range []time.Time{in.pausedAt, t.pausedAt} {
+		if !pausedAt.IsZero() && time.Since(pausedAt) > 3*time.Minute {
+			in.breach(heldBack, "%s came %v into a pause", req.URL.Path, time.Since(pausedAt))
+		}
+	}
+	// A run that was allowed before the cap was spent is asked for again for up to half an hour.
+	if !in.cappedAt.IsZero() && time.Since(in.cappedAt) > 30*time.Minute+shownAfter && in.sim.Used() >= in.dailyCap && !in.config.UsedOmitsInFlight {
+		in.breach(heldBack, "%s came %v after the daily cap was spent", req.URL.Path, time.Since(in.cappedAt))
+	}
+	if ran && last.Ended.IsZero() && time.Since(last.Began) > in.config.ShowDelay+2*time.Minute && time.Since(t.misledAt) > time.Minute {
 		in.breach(boundedCost, "%s came while a run was in plain sight", req.URL.Path)
 	}
 	return t
@@ -182,20 +211,81 @@ func (w *world) audit() {
 		if n := len(w.sim.Resets(t.name)); n > t.resets+t.lateResets {
 			w.breach(oneFullPass, "%s was reset %d times for %d requests", t.name, n, t.resets)
 		}
-		finished := 0
+		finished, excuses := w.finishedRuns(t)
+		for extra := len(finished) - t.asked; extra > 0; extra-- {
+			if len(excuses) == 0 {
+				w.breach(boundedCost, "%s had %d runs for %d requests", t.name, len(finished), t.asked)
+				break
+			}
+			w.totals["excused: an extra run, when "+excuses[0]]++
+			excuses = excuses[1:]
+		}
 		for _, r := range w.sim.RunsOf(t.name) {
-			if r.Cause == searchsim.ByPost && r.Ending == searchsim.Finished {
-				finished++
-				if w.nearRefill(r.Ended) { // it is run again if the budget was low
-					t.excused++
-				}
+			w.totals["documents processed"] += r.Documents
+			w.totals["documents processed again by the look-back"] += r.RepeatedDocuments
+		}
+	}
+	w.auditTimer()
+}
+
+// finishedRuns returns the runs of ours that did their work, and an excuse for each that the design
+// allows as an extra one.
+func (w *world) finishedRuns(t *tenant) (finished []searchsim.Run, excuses []string) {
+	var before searchsim.Run
+	for _, r := range w.sim.RunsOf(t.name) {
+		if r.Cause == searchsim.ByPost && r.Ending == searchsim.Finished {
+			if finished = append(finished, r); w.excuse(t, r, before) != "" {
+				excuses = append(excuses, w.excuse(t, r, before))
 			}
 		}
-		if w.sim.Lockout() > 0 { // a run that ends as the quota does is taken for stopped
-			t.excused++
+		if r.Ending != searchsim.Refused {
+			before = r
 		}
-		if finished > t.asked+t.excused {
-			w.breach(boundedCost, "%s had %d runs for %d requests and %d excuses", t.name, finished, t.asked, t.excused)
+	}
+	return finished, excuses
+}
+
+// excuse says why a run may repeat the one before it, if anything does.
+func (w *world) excuse(t *tenant, r, before searchsim.Run) string {
+	for at, why := range t.excuses {
+		// The service may keep a second POST until the first run has ended.
+		if at.Equal(r.Requested) || r.Requested.Equal(before.Ended) && !at.Before(before.Requested) && !at.After(r.Requested) {
+			return why
+		}
+	}
+	if before.Ending == searchsim.Finished && (w.nearRefill(before.Ended) || w.spentSoonAfter(before.Ended)) {
+		return "the quota may have stopped the run before"
+	}
+	return ""
+}
+
+// spentSoonAfter reports whether a lockout began so close to a moment that no reading could tell them apart.
+func (w *world) spentSoonAfter(at time.Time) bool {
+	return slices.ContainsFunc(w.lockouts, func(spentAt time.Time) bool {
+		return spentAt.Sub(at).Abs() < budget.MaxLag+w.config.UsedLag+15*time.Minute
+	})
+}
+
+// checkTimerFired is called while the timer's rule is still in force.
+func (w *world) checkTimerFired(since time.Time) {
+	waits := slices.ContainsFunc(slices.Concat(w.queue().Waiting, w.queue().Running), func(item api.Item) bool { return item.Indexer == w.polled.name })
+	if len(w.sim.RunsOf(w.polled.name)) == 0 && !waits && time.Since(since) > 4*timerEvery {
+		w.breach(onTime, "the timer has not fired in %v", time.Since(since))
+	}
+}
+
+func (w *world) auditTimer() {
+	runs, _ := w.finishedRuns(w.polled)
+	w.totals["timer runs"] += len(runs)
+	for i := 1; i < len(runs); i++ {
+		// A run may begin minutes after its timer fired, and a new process's clock is minutes off until it has heard from the service.
+		gap, excuse := runs[i].Requested.Sub(runs[i-1].Requested), w.excuse(w.polled, runs[i], runs[i-1])
+		switch {
+		case gap >= timerEvery/2:
+		case excuse != "":
+			w.totals["excused: an extra run, when "+excuse]++
+		default:
+			w.breach(onTime, "two runs came %v apart, at %v", gap, runs[i].Requested)
 		}
 	}
 }

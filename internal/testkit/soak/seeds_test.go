@@ -3,7 +3,10 @@ package soak
 import (
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -28,6 +31,13 @@ func playSeed(t *testing.T, seed uint64) (w *world) {
 
 func TestSeeds(t *testing.T) {
 	var found atomic.Bool
+	var mu sync.Mutex
+	sum := totals{}
+	t.Cleanup(func() {
+		for _, heading := range slices.Sorted(maps.Keys(sum)) {
+			fmt.Printf("%9d %s\n", sum[heading], heading)
+		}
+	})
 	for seed := *first; seed < *first+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -35,6 +45,11 @@ func TestSeeds(t *testing.T) {
 				t.Skip("another seed has the breach")
 			}
 			w := playSeed(t, seed)
+			mu.Lock()
+			for heading, n := range w.totals {
+				sum[heading] += n
+			}
+			mu.Unlock()
 			if *story {
 				fmt.Printf("%+v\n%s", w.config, &w.story)
 			}
@@ -53,11 +68,13 @@ func TestASeedReplaysExactlyAndMeetsEveryFault(t *testing.T) {
 		if once.story.String() != again.story.String() {
 			t.Fatalf("seed %d played differently the second time:\n%.2000s", seed, cmp.Diff(once.story.String(), again.story.String()))
 		}
-		for fault, n := range once.faults {
-			faults[fault] += n
+		for heading, n := range once.totals {
+			if strings.HasPrefix(heading, "fault: ") {
+				faults[heading] += n
+			}
 		}
 	}
-	if len(faults) != 7 {
-		t.Errorf("of the 7 kinds of fault, only these struck: %v", faults)
+	if len(faults) != 11 {
+		t.Errorf("of the 11 kinds of fault, only these struck: %v", faults)
 	}
 }

@@ -22,6 +22,7 @@ type change struct {
 	tenant   *tenant
 	at       time.Time
 	reset    bool
+	estimate time.Duration
 	accepted bool
 	// abandoned means that one of its triggers was cancelled or failed, so that it need not become searchable.
 	abandoned bool
@@ -40,9 +41,6 @@ func (w *world) scheduleTraffic() {
 			w.sleep(w.between(0, 8*time.Second))
 			w.write(t)
 		})
-	}
-	for range 2 {
-		sometime(w.cancelOne)
 	}
 	sometime(func() {
 		w.addTenant()
@@ -79,7 +77,7 @@ func (w *world) scheduleTraffic() {
 
 func (w *world) runAsOther(t *tenant) {
 	w.tell("someone else runs %s: %t", t.name, w.sim.StartRun(t.name))
-	t.excused++ // the quota may refuse it, and the sweep then makes up for it
+	t.asked++ // the quota may refuse it, and the sweep then asks for one of ours
 }
 
 func (w *world) write(t *tenant) {
@@ -113,7 +111,12 @@ func (w *world) send(t *tenant, work time.Duration) {
 	case 1, 2:
 		c.reset = t.resets < 3 && w.odds(0.2)
 		path, key = "/triggers", fmt.Sprint("change-", c.id)
-		body = fmt.Sprintf(`{"indexers":[%q],"priority":%q,"reset":%t}`, pick(w, t.name, t.name+"*"), pick(w, "urgent", "normal", "bulk"), c.reset)
+		c.estimate = pick(w, 0, 0, 0, 2*time.Minute, 30*time.Minute)
+		body = fmt.Sprintf(`{"indexers":[%q],"priority":%q,"reset":%t,"awaited":%t,"estimateSeconds":%.0f}`,
+			pick(w, t.name, t.name+"*"), pick(w, "urgent", "normal", "bulk"), c.reset, w.odds(0.3), c.estimate.Seconds())
+		if c.estimate > 0 && w.odds(0.5) { // a second workflow asks for the same, and thinks better of it
+			w.after(w.between(time.Second, time.Minute), func() { w.askAndWithdraw(t, c.estimate) })
+		}
 	}
 	if c.reset {
 		t.resets++
@@ -145,6 +148,7 @@ func (w *world) deliver(c *change, path, key, body string) {
 				w.breach(neverLost, "the reply is not JSON: %v", err)
 			}
 			c.accepted = true
+			w.totals["triggers"] += len(triggers.Triggers)
 			for _, trigger := range triggers.Triggers {
 				w.open = append(w.open, &promise{id: trigger.ID, change: c})
 			}
@@ -156,19 +160,4 @@ func (w *world) deliver(c *change, path, key, body string) {
 		}
 		w.sleep(w.between(time.Second, time.Minute))
 	}
-}
-
-func (w *world) cancelOne() {
-	if len(w.open) == 0 {
-		return
-	}
-	target := pick(w, w.open...)
-	for _, p := range w.open {
-		if p.id == target.id {
-			p.change.abandoned = true
-		}
-	}
-	w.invoke(func(in *instance) {
-		w.tell("DELETE %s: %d", target.id, in.serve(http.MethodDelete, "/triggers/"+target.id, "", "").Code)
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/run"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -32,8 +33,18 @@ type world struct {
 	actors sync.WaitGroup
 	chance *rand.Rand
 
-	config    searchsim.Config
-	sim       *searchsim.Service
+	config           searchsim.Config
+	sim              *searchsim.Service
+	settle, dailyCap time.Duration
+	// polled gets no triggers but its timer's.
+	polled      *tenant
+	service     tenant
+	wrongDateAt time.Time
+	lockouts    []time.Time // when each was first seen
+	// pausedAt is when the queue's pause was acknowledged, and cappedAt when the cap was seen spent; zero while not.
+	pausedAt, cappedAt time.Time
+	// operating counts the operators who have yet to undo what they did.
+	operating int
 	store     *memstore.Store
 	tenants   []*tenant
 	idle      []*instance
@@ -44,7 +55,7 @@ type world struct {
 
 	senders  int // still delivering
 	open     []*promise
-	faults   map[string]int
+	totals   totals
 	story    bytes.Buffer // what happened, and the function's log
 	breaches []string
 
@@ -60,13 +71,22 @@ type tenant struct {
 	doomed bool
 	// asked counts the requests that may have become triggers, and resets those that asked for a reset.
 	asked, resets int
-	// excused counts the extra runs, and lateResets the extra resets, that the design allows for what befell it.
-	excused, lateResets int
-	changes             []*change
+	// lateResets counts the resets that a stalled process sent, each of which may be one too many.
+	lateResets int
+	// excuses holds, by the moment at which a run was asked for, why the design allows that run as an extra one.
+	excuses map[time.Time]string
+	// unanswered is when a POST last got no answer while runs are slow to show.
+	unanswered time.Time
+	pausedAt   time.Time // by a rule
+	misledAt   time.Time // when a reply about it was last wrong
+	changes    []*change
 }
 
+// totals counts what happened, under headings such as "fault: stall".
+type totals map[string]int
+
 func newWorld(t *testing.T, seed uint64) *world {
-	w := &world{t: t, chance: rand.New(rand.NewPCG(seed, 0)), store: memstore.New(), faults: map[string]int{}}
+	w := &world{t: t, chance: rand.New(rand.NewPCG(seed, 0)), store: memstore.New(), totals: totals{}}
 	time.Sleep(evening)
 	w.calmAt = time.Now().Add(stormFor)
 	w.faultRate = pick(w, 0, 0.01, 0.03, 0.08)
@@ -74,12 +94,16 @@ func newWorld(t *testing.T, seed uint64) *world {
 		APIKey: adminKey, Quota: pick(w, 6*time.Hour, 24*time.Hour, 48*time.Hour),
 		UsedOmitsInFlight: w.odds(0.3), UsedLag: pick(w, 0, 0, 2*time.Minute, 10*time.Minute), NegativeRemaining: w.odds(0.5),
 		RefillDelay: pick(w, 0, 3*time.Minute, 40*time.Minute), WindowTurnsBeforeRefill: w.odds(0.5),
-		CutShowsSuccess: w.odds(0.5), QuotaMessage: pick(w, "", "Try again later."),
+		CutShowsSuccess: w.odds(0.5), QuotaMessage: pick(w, "", "Try again later.", "The execution time quota has been reached."),
 		StartDelay: pick(w, searchsim.Immediately, 4*time.Second), ShowDelay: pick(w, 0, 3*time.Second, 150*time.Second),
 		SecondPost:    pick(w, searchsim.SecondPostRefused, searchsim.SecondPostMerged, searchsim.SecondPostRunsAgain),
 		MaxConcurrent: pick(w, 0, 0, 4), InProgressOnlyInLastResult: w.odds(0.5), PageSize: 2, MaxPageSize: 3, ThrottleStats: true,
+		LookBack: pick(w, 0, searchsim.LookBack), BlobTrackingStates: w.odds(0.5), RemainingOmitted: w.odds(0.1),
 	}
+	w.settle, w.dailyCap = pick(w, 0, run.DefaultSettle), pick(w, 0, 0, 0, w.config.Quota-30*time.Minute)
 	w.sim = searchsim.New(w.config)
+	w.polled = &tenant{name: "polled", excuses: map[time.Time]string{}}
+	w.sim.AddIndexer(searchsim.Indexer{Name: w.polled.name, Overhead: 5 * time.Second})
 	w.sim.Spend(w.config.Quota - w.between(90*time.Minute, 5*time.Hour))
 	for range 5 {
 		w.addTenant()
@@ -90,7 +114,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 }
 
 func (w *world) addTenant() {
-	t := &tenant{name: fmt.Sprintf("tenant-%d", len(w.tenants))}
+	t := &tenant{name: fmt.Sprintf("tenant-%d", len(w.tenants)), excuses: map[time.Time]string{}}
 	w.sim.AddIndexer(searchsim.Indexer{Name: t.name, Overhead: w.between(2*time.Second, 20*time.Second), FullPass: w.between(time.Minute, 10*time.Minute), Documents: 50})
 	w.tenants = append(w.tenants, t)
 }
@@ -99,6 +123,7 @@ func (w *world) addTenant() {
 func (w *world) play() {
 	w.baton.Lock()
 	w.scheduleTraffic()
+	w.scheduleOperators()
 	for quiet := 0; quiet < 5 && len(w.breaches) == 0; {
 		w.sleep(w.between(59*time.Second, 61*time.Second))
 		if time.Since(w.calmAt) > 15*time.Minute { // what is left waits for hours, and sparse ticks get there sooner
@@ -109,7 +134,7 @@ func (w *world) play() {
 			w.after(w.between(0, time.Second), w.tick)
 		}
 		w.observe()
-		if quiet++; time.Now().Before(w.calmAt) || w.senders > 0 || !w.drained() {
+		if quiet++; time.Now().Before(w.calmAt) || w.senders+w.operating > 0 || !w.drained() {
 			quiet = 0
 		}
 		if time.Since(w.calmAt) > drainFor {
