@@ -1,5 +1,5 @@
 // Command demo shows the Action and the function at work. Both are the shipped code; the search
-// service is simulated and the clock is virtual, so two days pass in a moment and no account is needed.
+// service is simulated and the clock is virtual, so some days pass in a moment and no account is needed.
 // It fails if an act does not go as told.
 package main
 
@@ -27,6 +27,9 @@ var acts = []struct {
 	{"The budget is low, so the Action blocks the pipeline", (*stage).runBlocked},
 	{"The quota stops a run, so the Action runs it again after the refill", (*stage).retryAfterRefill},
 	{"A webhook arrives while the quota is spent, so the function keeps it for the refill", (*stage).webhookWaits},
+	{"Ten uploads arrive in a burst, so the function waits for a quiet moment and runs once", (*stage).burstBecomesOneRun},
+	{"A SQL source sends no events, so a timer keeps it fresh", (*stage).timerFires},
+	{"One tenant reaches its daily cap, so its next run waits for the new day", (*stage).tenantIsCapped},
 }
 
 func play(ctx context.Context, out io.Writer, service searchsim.Config) error {

@@ -13,7 +13,7 @@ func TestDemoPlaysEveryAct(t *testing.T) {
 	if err := play(t.Context(), &out, searchsim.Config{}); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	for _, want := range []string{"Exit code 0.", "Exit code 3.", "waiting:", "running:", "succeeded:"} {
+	for _, want := range []string{"Exit code 0.", "Exit code 3.", "waiting:", "running:", "succeeded:", "1 run processed 10 documents, and none of them twice", "a run starts", "rule 2 (noisy) caps"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the demo never says %q:\n%s", want, &out)
 		}

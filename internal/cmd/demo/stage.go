@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"indexgate/internal/function"
 	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -21,14 +22,18 @@ type stage struct {
 	clock *clocktest.Virtual
 	sim   *searchsim.Service
 
+	function *function.Function // made by the first act that needs it
+	alarms   clocktest.Alarms
+
 	lastTopic string // of the Action's log
 }
 
 func newStage(out io.Writer, service searchsim.Config) *stage {
 	s := &stage{out: out, clock: clocktest.NewVirtual(time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC))}
-	service.Now, service.APIKey = s.clock.Now, adminKey
+	s.alarms.Clock = s.clock
+	service.Now, service.APIKey, service.LookBack = s.clock.Now, adminKey, searchsim.LookBack
 	s.sim = searchsim.New(service)
-	for name, usual := range map[string]time.Duration{"docs": 4 * time.Minute, "catalog": 20 * time.Minute} {
+	for name, usual := range map[string]time.Duration{"docs": 4 * time.Minute, "catalog": 20 * time.Minute, "sql-orders": time.Minute, "noisy": 40 * time.Minute} {
 		s.sim.AddIndexer(searchsim.Indexer{Name: name, Overhead: 10 * time.Second})
 		s.sim.SeedHistory(name, searchsim.Past{Ago: day, Outcome: searchsim.Outcome{Duration: usual, Documents: 100}})
 	}
