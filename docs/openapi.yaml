@@ -28,7 +28,6 @@ paths:
         "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
         "413": {$ref: "#/components/responses/TooLarge"}
-        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /triggers/{id}:
     parameters:
@@ -106,7 +105,6 @@ paths:
         "403": {$ref: "#/components/responses/ReadOnly"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
         "413": {$ref: "#/components/responses/TooLarge"}
-        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /budget:
     get:
@@ -120,7 +118,6 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Budget"}
         "401": {$ref: "#/components/responses/Unauthorized"}
-        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /queue:
     get:
@@ -231,7 +228,6 @@ paths:
         "400": {$ref: "#/components/responses/BadInput"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "404": {$ref: "#/components/responses/UnknownIndexer"}
-        "429": {$ref: "#/components/responses/Throttled"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /rules:
     get:
@@ -526,9 +522,6 @@ components:
     Unauthorized: {description: The token is missing or wrong., content: *problem}
     ReadOnly: {description: The read token does not open this route., content: *problem}
     OtherSite: {description: A browser sent the form on behalf of another site., content: *problem}
-    Throttled:
-      description: The search service was needed, and is throttling the function. `Retry-After` has its wait, if it gave one.
-      content: *problem
     UnknownIndexer: {description: A name or glob matches no indexer. Nothing was stored., content: *problem}
     UnknownTrigger: {description: No trigger has that id., content: *problem}
     Conflict:
@@ -537,7 +530,7 @@ components:
     Forgotten: {description: The trigger ended long ago and is forgotten., content: *problem}
     TooLarge: {description: The body is over the route's limit., content: *problem}
     Unavailable:
-      description: The store failed, or the search service was needed and could not be read. Send the request again.
+      description: The store failed, or the search service was needed and could not be read. Send the request again. If the service is throttling the function, `Retry-After` says when.
       content: *problem
   schemas:
     Patterns:

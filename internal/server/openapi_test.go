@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -118,13 +117,6 @@ func provoke(r *rig, operation string, status int) response {
 		if operation == "POST /" || operation == "POST /sign-out" {
 			headers = append(headers, "Sec-Fetch-Site: cross-site")
 		}
-	case http.StatusTooManyRequests:
-		indexer = "tenant-1"
-		if operation == "POST /triggers" {
-			indexer = "tenant-*"
-		}
-		r.clock.Advance(time.Minute)
-		r.sim.Inject(searchsim.Fault{Status: http.StatusTooManyRequests, RetryAfter: "90", Times: searchsim.Forever})
 	case http.StatusNotFound:
 		indexer, id = "absent", "absent"
 	case http.StatusConflict:

@@ -92,7 +92,7 @@ func problemReply(err error) reply {
 	problem := problemOf(err)
 	answer, _ := jsonReply(problem.Status, problem, nil) // Strings and a number always encode.
 	answer.header.Set("Content-Type", api.ProblemType)
-	if wait := search.RetryAfter(err); wait > 0 {
+	if wait := search.RetryAfter(err); wait > 0 || search.StatusOf(err) == http.StatusTooManyRequests {
 		answer.header.Set("Retry-After", strconv.FormatInt(max(1, budget.Seconds(wait)), 10))
 	}
 	return answer
@@ -107,8 +107,7 @@ func withoutCause(err error) error {
 	return fmt.Errorf("%w: %w", refuse(http.StatusServiceUnavailable, "", "the request could not be served: send it again. The function's log has the cause"), err)
 }
 
-// problemOf passes on the search service's throttling. It gives 503 for whatever else is not the
-// caller's fault, since that is the status that senders repeat.
+// problemOf gives 503 for whatever is not the caller's fault, since that is the status that senders repeat.
 func problemOf(err error) *api.Problem {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return problem
@@ -123,8 +122,6 @@ func problemOf(err error) *api.Problem {
 		status = http.StatusGone
 	case errors.Is(err, trigger.ErrEnded), errors.Is(err, trigger.ErrTooManyCancelled):
 		status = http.StatusConflict
-	case search.StatusOf(err) == http.StatusTooManyRequests:
-		status = http.StatusTooManyRequests
 	}
 	return refuse(status, field, "%s", web.Excerpt(err.Error()))
 }

@@ -101,10 +101,10 @@ func TestMetricsComeFromTheStoreAlone(t *testing.T) {
 	}
 }
 
-func TestThrottlingIsPassedOnExceptToWebhooks(t *testing.T) {
+func TestThrottlingIsPassedOnAsRetryAfter(t *testing.T) {
 	r := newRig(t)
 	r.sim.Inject(searchsim.Fault{Status: http.StatusTooManyRequests, RetryAfter: "90", Times: searchsim.Forever})
-	if wait := r.call("GET /budget", "").want(429).Header().Get("Retry-After"); wait != "90" {
+	if wait := r.call("GET /budget", "").want(503).Header().Get("Retry-After"); wait != "90" {
 		t.Errorf("Retry-After is %q", wait)
 	}
 	r.deliver(blobEvent("BlobCreated", "docs", "a.pdf", "")).want(503)

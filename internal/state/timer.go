@@ -50,7 +50,12 @@ func (r *Record) SetTimer(rule rules.Effective, share float64, now time.Time) {
 // intervals that were missed become one run.
 func (r *Record) TimerDue(now time.Time) bool {
 	t := &r.Timer
-	misdated := t.Due.Sub(now) > 2*t.Every && t.Due.After(t.Start) // by a clock that was ahead
+	// Only a clock that was ahead can have put it off by more than an interval, or by two with a phase to keep.
+	furthest := t.Every + promptStart
+	if !t.Start.IsZero() {
+		furthest += t.Every
+	}
+	misdated := t.Due.Sub(now) > furthest && t.Due.After(t.Start) && now.Sub(t.LastBegan) >= t.Every
 	return t.Every > 0 && (!now.Before(t.Due) || misdated) && !r.InFlight() && r.Triggers.Waiting().CatchUps == 0
 }
 

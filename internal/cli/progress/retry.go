@@ -87,7 +87,7 @@ func (s Step) Retry(ctx context.Context, again func(error) bool, try func() erro
 // Throttled reports whether err is a request to slow down. That is the only error that a step's first
 // request outlives, since any other may mean a wrong address or setting, which the user should hear of at once.
 func Throttled(err error) bool {
-	return statusOf(err) == http.StatusTooManyRequests || search.StatusOf(err) == http.StatusServiceUnavailable && RetryAfter(err) > 0
+	return statusOf(err) == http.StatusTooManyRequests || statusOf(err) == http.StatusServiceUnavailable && RetryAfter(err) > 0
 }
 
 // statusOf returns the status of the reply behind err, whoever sent it, or 0 if none came.
