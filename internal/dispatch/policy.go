@@ -28,6 +28,9 @@ func candidate(v View, r *state.Record, reset bool, now time.Time) (policy.Candi
 		return c, false
 	}
 	c.Triggers, c.Priority, c.Awaited, c.Estimate = asking.Count, asking.Priority, asking.Awaited, asking.Estimate
+	if reset {
+		c.Estimate = resetEstimate(v, r, asking, now)
+	}
 	c.Weight, c.Polled, c.Every = v.Rules.For(r.Indexer).Weight, asking.CatchUps == asking.Count, r.Timer.Every
 	if c.Since, c.Waited = asking.Since(), asking.Waited(now); c.Since.After(now) { // stamped by a clock that was ahead
 		c.Since = now

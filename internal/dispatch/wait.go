@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -99,4 +100,14 @@ func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trig
 func (d *Dispatcher) ExpectedEnd(v View, r *state.Record, now time.Time) time.Time {
 	limit := v.Watch.Last.RunLimit()
 	return now.Add(run.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
+}
+
+// resetEstimate is the users' estimate for a run after a reset. That run serves the ordinary triggers too,
+// so it may not start at a lower price than they gave.
+func resetEstimate(v View, r *state.Record, resets trigger.Group, now time.Time) time.Duration {
+	price := cmp.Or(resets.Estimate, r.Costs.Estimate(true, v.Peers, v.Watch.Last.RunLimit()).Length)
+	if ordinary := r.Triggers.Asking(false, now).Estimate; ordinary > price {
+		return ordinary
+	}
+	return resets.Estimate
 }

@@ -74,7 +74,8 @@ func (a Attempt) contradictedBy(s Status) bool {
 		newest = a.Began
 	}
 	lostEntries := !newest.IsZero() && (len(s.Entries) == 0 || s.Entries[0].Start.Before(newest))
-	return lostEntries || s.At.Sub(a.Mark.At) >= hungAfter
+	mayHideReset := a.Phase == Resetting && len(s.Entries) == 0
+	return lostEntries || mayHideReset || s.At.Sub(a.Mark.At) >= hungAfter
 }
 
 // ServedBy reports whether the status shows a run that makes a POST unnecessary.
