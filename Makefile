@@ -11,7 +11,7 @@ LAMBDA_ARCH := arm64
 
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: help demo test race lint peers bench load soak fuzz build build-Function
+.PHONY: help demo test race lint peers bench load costs soak fuzz build build-Function
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
@@ -38,11 +38,14 @@ peers: ## Test against real peers: act, dynalite, the Lambda emulator and others
 
 bench: ## Run the benchmarks that match BENCH, and fail if a target is missed
 	@scripts/tools
-	$(WITH_TOOLS) go test -tags=peers -p=1 -timeout=30m -run='^$$' -bench='$(BENCH)' -skip='^BenchmarkLoad$$' -benchtime=$(BENCHTIME) ./...
+	$(WITH_TOOLS) go test -tags=peers -p=1 -timeout=30m -run='^$$' -bench='$(BENCH)' -skip='^Benchmark(Load|ADay)$$' -benchtime=$(BENCHTIME) ./...
 
 load: ## Send 50,000 triggers, with kills, to the function on each of its hosts
 	@scripts/tools peers
 	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$' -benchtime=1x ./internal/testkit/load
+
+costs: ## Count the requests of a simulated day, from which the monthly costs are worked out
+	go test -run='^$$' -bench='^BenchmarkADay$$' -benchtime=1x ./functions/lambda
 
 soak: ## Simulate the whole system under faults, for SEEDS seeds
 	go test ./internal/testkit/soak -timeout=0 -run TestSeeds -seeds=$(SEEDS)
