@@ -116,7 +116,10 @@ func (g Gate) surveyFleet(ctx context.Context, named survey) (survey, error) {
 
 func (s survey) peers() run.Peers {
 	return run.PeersOf(func(yield func(*run.Costs) bool) {
-		for i := 0; i < len(s.indexers) && yield(&s.indexers[i].costs); i++ {
+		for i := range s.indexers {
+			if !yield(&s.indexers[i].costs) {
+				return
+			}
 		}
 	})
 }

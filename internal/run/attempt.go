@@ -149,13 +149,14 @@ func (a Attempt) Span(at time.Time, limit time.Duration) Span {
 // Spending reports whether the attempt's run may be using runtime at the given time. A run that has outlasted the
 // time limit is hung and uses none. A conflict that persists is caused by someone else's run.
 func (a Attempt) Spending(at time.Time, limit time.Duration) bool {
-	switch {
-	case a.Phase == Running:
+	switch a.Phase {
+	case Running:
 		return !a.Doubted() && at.Sub(a.Began) < limit+maxStopDelay
-	case a.Phase == Conflict:
+	case Conflict:
 		return at.Sub(cmp.Or(a.Progress.ConflictSince, a.SentAt)) < maxStopDelay
+	default:
+		return a.InFlight()
 	}
-	return a.InFlight()
 }
 
 // CountOwn adds one indexer to our own recent runtime: the last run that was followed to its end, and
