@@ -14,6 +14,8 @@ type Ledger struct {
 	// Others is other people's runtime: the largest amount by which Used has exceeded Own.
 	Others     time.Duration `json:"others,omitempty"`
 	Unreported time.Duration `json:"unreported,omitempty"`
+	// OthersSeenAt is when a reading last showed runtime that is not ours, beyond what rounding explains.
+	OthersSeenAt time.Time `json:"othersSeenAt,omitzero"`
 	// Recent is as in OwnRuns, at the last reading, which was taken at At.
 	At     time.Time     `json:"at,omitzero"`
 	Recent time.Duration `json:"recent,omitempty"`
@@ -49,7 +51,9 @@ func (l Ledger) Observe(b Budget, total, recent time.Duration) (Ledger, time.Dur
 		return l, 0
 	}
 	growth := max(0, b.Used-l.Own-l.Others)
-	l.Others += growth
+	if l.Others += growth; growth > 2*time.Second {
+		l.OthersSeenAt = b.At
+	}
 	l.Unreported = min(l.Own+l.Others-b.Used, recent)
 	if l.Quiet++; growth > 0 {
 		l.Quiet = 0

@@ -81,7 +81,7 @@ func (d *Dispatcher) storeOrders(ctx context.Context, v View, orders []Order) ([
 			d.logFailed(receipts[i].Record, failed)
 		}
 	})
-	return receipts, cmp.Or(append(errs, nil)...)
+	return receipts, cmp.Or(errs...)
 }
 
 // apply adds the order's trigger to its record, unless its key has one already.

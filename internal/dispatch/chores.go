@@ -36,13 +36,14 @@ func (t *tick) refreshRoutes(ctx context.Context) error {
 }
 
 // recheck reads the status of idle indexers whose records only someone else's run can change: those that
-// stand failed or have failed documents, and those that we were asked about and have never run.
+// stand failed or have failed documents, and those that we were asked about and have never run, if
+// the budget has shown other people's runs since.
 func (t *tick) recheck(ctx context.Context) error {
 	var due []*item
 	for i := range t.items {
 		r := t.items[i].record
 		troubled := r.Triggers.Failure().Triggers > 0 || r.Outline.Last.Failed > 0
-		watched := r.Inspected && !r.Gone && r.Touched.IsZero() && r.Timer.Every == 0
+		watched := r.Inspected && !r.Gone && r.Touched.IsZero() && r.Timer.Every == 0 && t.Ledger.OthersSeenAt.After(r.CheckedAt)
 		if (troubled || watched) && r.Idle() && state.TicksAhead(r.Recheck.Tick, t.Ticks) == 0 {
 			due = append(due, &t.items[i])
 		}

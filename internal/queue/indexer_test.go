@@ -54,7 +54,7 @@ func TestAnIndexerSaysWhetherAnUploadIsSearchableAndIfNotWhen(t *testing.T) {
 		t.Errorf("an unknown name gives %v", err)
 	}
 
-	r.upload("docs")
+	r.upload()
 	uploaded, requests, reads := r.clock.Now(), r.sim.Requests().Total(), counted.reads.Load()
 	x := r.indexer("docs")
 	if x.State != api.Waiting || x.UpToDate || !x.UpToDateAsOf.Equal(hourAgo) || x.ExpectedDoneAt.Sub(uploaded.Add(48*time.Second)).Abs() > 10*time.Second {
@@ -68,6 +68,10 @@ func TestAnIndexerSaysWhetherAnUploadIsSearchableAndIfNotWhen(t *testing.T) {
 		t.Errorf("after its run: %+v", x)
 	}
 
+	statuses := r.sim.Requests()[searchsim.KindStatus]
+	if r.ticks(100); r.sim.Requests()[searchsim.KindStatus] != statuses {
+		t.Errorf("while nobody else ran anything, the requests came to %v", r.sim.Requests())
+	}
 	r.sim.StartRun("new")
 	r.ticks(10)
 	if x := r.indexer("new"); !x.UpToDate {

@@ -21,10 +21,10 @@ func newSettlingRig(t *testing.T, indexers ...string) *rig {
 	return r
 }
 
-func (r *rig) upload(indexer string) string {
+func (r *rig) upload() string {
 	r.Helper()
-	r.sim.AddChange(indexer, 4*time.Second, 1)
-	return r.trigger(indexer)
+	r.sim.AddChange("docs", 4*time.Second, 1)
+	return r.trigger("docs")
 }
 
 func TestABurstOfUploadsBecomesOneRunAndNoDocumentIsProcessedTwice(t *testing.T) {
@@ -32,14 +32,14 @@ func TestABurstOfUploadsBecomesOneRunAndNoDocumentIsProcessedTwice(t *testing.T)
 	var last string
 	for range 10 {
 		r.pass(7 * time.Second)
-		last = r.upload("docs")
+		last = r.upload()
 	}
 	quiet := r.clock.Now().Add(30 * time.Second)
 	if got := r.expect(last, api.Waiting, "quiet moment"); got.Hold != api.HoldSettling || !got.ExpectedAt.Equal(quiet) {
 		t.Errorf("the trigger is %+v", got)
 	}
 	r.pass(5 * time.Minute) // with no tick
-	r.upload("docs")
+	r.upload()
 	r.pass(5 * time.Minute)
 
 	runs := r.sim.RunsOf("docs")
@@ -55,7 +55,7 @@ func TestASteadyStreamPutsARunOffByFiveMinutes(t *testing.T) {
 	r := newSettlingRig(t, "docs")
 	began := r.clock.Now()
 	for range 40 {
-		r.upload("docs")
+		r.upload()
 		r.pass(20 * time.Second)
 	}
 	if runs := r.sim.RunsOf("docs"); len(runs) != 2 || runs[0].Requested.Sub(began) != 5*time.Minute {
@@ -97,7 +97,7 @@ func TestTheNextRunDoesNotWaitForATickOnceTheLastHasEnded(t *testing.T) {
 	r.sim.AddChange("docs", 50*time.Second, 1)
 	r.submit("docs", queue.Request{Priority: new(budget.Urgent), Estimate: time.Minute})
 	r.pass(10 * time.Second)
-	r.upload("docs")
+	r.upload()
 	r.pass(2 * time.Minute)
 	if runs := r.sim.RunsOf("docs"); len(runs) != 2 || runs[1].Requested.Sub(runs[0].Ended) > 10*time.Second {
 		t.Errorf("the runs were %+v", runs)
@@ -106,7 +106,7 @@ func TestTheNextRunDoesNotWaitForATickOnceTheLastHasEnded(t *testing.T) {
 
 func TestAnAlarmThatIsLostIsMadeUpForByATick(t *testing.T) {
 	r := newSettlingRig(t, "docs")
-	id := r.upload("docs")
+	id := r.upload()
 	r.alarms = &clocktest.Alarms{Clock: r.clock}
 	r.restart()
 	r.ticks(2)

@@ -14,6 +14,8 @@ import (
 const (
 	// maxWhy is the length to which a reason is cut, since it may hold text from Azure.
 	maxWhy = 900
+	// storedErrors is how many document errors of an attempt are stored, since a write is billed by its size.
+	storedErrors = 3
 	// maxRetries is how often a run that failed in passing is tried again: after 2, 4 and 8 ticks.
 	maxRetries = 3
 	// MaxErrorTicks is the longest that an indexer is left alone after a request for it failed.
@@ -61,6 +63,7 @@ func (r *Record) AddRun(step run.Step) {
 	r.LastRun, r.Totals.Runtime = step.Ran, r.Totals.Runtime+step.Ran.Length()
 	if step.Entry.Status != "" {
 		r.Work.Run = r.Work.Run.Add(step)
+		r.Work.Run.Errors = r.Work.Run.Errors[:min(len(r.Work.Run.Errors), storedErrors)]
 		r.Totals.Runs.count(r.Work.Run)
 		last := r.Work.Run
 		last.Start, last.Processed = step.Entry.Start.Unix(), step.Entry.Processed
