@@ -90,7 +90,7 @@ func (c *Client) Check(ctx context.Context, request CheckRequest) (Decision, err
 
 // Budget returns the budget as the function sees it.
 func (c *Client) Budget(ctx context.Context) (Budget, error) {
-	return get[Budget](ctx, c, "read the budget", "/budget", "readAt")
+	return get[Budget](ctx, c, "ask the function for the budget", "/budget", "readAt")
 }
 
 // Queue returns what is waiting, running, failed or unrouted.

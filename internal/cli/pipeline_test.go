@@ -71,6 +71,18 @@ func TestQueueWithoutWaitingEndsOnceTheTriggersAreStored(t *testing.T) {
 	})
 }
 
+func TestQueueStoresItsTriggersWhileTheServiceHangs(t *testing.T) {
+	host(t, searchsim.Config{}, nil, func(h *hosted) {
+		h.run(nil).want(0)
+		time.Sleep(time.Hour)
+		h.failFor(10*time.Minute, searchsim.Fault{Hang: true})
+		h.sim.AddChange("docs", time.Minute, 1)
+		h.run(with{"on-low": "queue", "wait-for-completion": "false", "timeout": "1m"}).want(0, "outcome=queued").within(30 * time.Second)
+		time.Sleep(time.Hour)
+		h.wantCaughtUp("docs")
+	})
+}
+
 func TestAFailedSecondHandOverWithdrawsTheFirst(t *testing.T) {
 	host(t, searchsim.Config{}, nil, func(h *hosted) {
 		h.add("faq", time.Minute)

@@ -71,14 +71,23 @@ func Run(ctx context.Context, s progress.Step, function *api.Client, resetKey st
 	return f.rows.Conclude(err, f.outputs.refusal)
 }
 
+// optionalReading is the longest that a step waits for a budget which it can do without.
+const optionalReading = 15 * time.Second
+
 // readBudget returns the budget as it stands before the triggers, and checks daily-cap against the
 // function's. With on-low: queue the triggers go in even if the budget cannot be read; it is then nil.
 func readBudget(ctx context.Context, s progress.Step, function *api.Client) (*api.Budget, error) {
 	limit := budget.Seconds(s.Request.Cap)
 	optional := s.OnLow == progress.Queue && limit == 0
+	reading := ctx
+	if optional { // a service that hangs must not use up the time in which to store the triggers
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, min(optionalReading, s.Timer.Left()/4))
+		defer cancel()
+	}
 	var b api.Budget
 	err := s.Retry(ctx, func(err error) bool { return !optional && progress.Throttled(err) }, func() (err error) {
-		b, err = function.Budget(ctx)
+		b, err = function.Budget(reading)
 		return err
 	})
 	switch {
