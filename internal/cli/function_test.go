@@ -272,7 +272,7 @@ func TestTroubleWithTheFunction(t *testing.T) {
 func TestWithAzureDownOnlyQueuePasses(t *testing.T) {
 	host(t, searchsim.Config{}, nil, func(h *hosted) {
 		h.sim.Inject(searchsim.Fault{Status: 503, Times: searchsim.Forever})
-		h.run(with{"on-low": "continue"}).want(1, "allowed=false", "reason=unknown")
+		h.run(with{"on-low": "continue"}).want(1, "allowed=false", "reason=unknown").within(time.Minute)
 		h.wantWaiting(0)
 		h.run(with{"on-low": "queue"}).want(0, "outcome=queued", "allowed=false", "reason=unknown").within(2 * time.Minute)
 		h.wantWaiting(1)
