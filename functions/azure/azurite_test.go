@@ -178,7 +178,7 @@ func refusesAnotherService(s *site) {
 	first, _ := s.start()
 	first.Stop()
 	cmd := exec.CommandContext(s.ctx, s.binary)
-	cmd.Env = append(s.env, "INDEXGATE_LISTEN=127.0.0.1:0", "AZURE_SEARCH_ENDPOINT=http://"+peers.FreeAddress(s))
+	cmd.Env = slices.Concat(s.env, []string{"INDEXGATE_LISTEN=127.0.0.1:0", "AZURE_SEARCH_ENDPOINT=http://" + peers.FreeAddress(s)})
 	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != host.ExitBadInput || !strings.Contains(string(out), "INDEXGATE_MOVE_FROM") {
 		s.Errorf("%s: %s", cmd.ProcessState, out)
 	}

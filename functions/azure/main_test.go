@@ -37,10 +37,11 @@ func TestBadSettingsNameThemselves(t *testing.T) {
 	}
 }
 
-func TestEachProgramLinksOnlyItsOwnStore(t *testing.T) {
+func TestEachProgramLinksOnlyItsOwnLibraries(t *testing.T) {
 	libraries := map[string]string{
 		"/aztables": "./functions/azure", "/azqueue": "./functions/azure",
 		"github.com/aws/": "./functions/lambda", "/bbolt": "./functions/local", "indexgate/internal/testkit": "none",
+		"/x509roots/fallback": "./action", // The functions' images have CA certificates, and a job's container may not.
 	}
 	for _, program := range []string{"./action", "./functions/local", "./functions/lambda", "./functions/azure"} {
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", program)

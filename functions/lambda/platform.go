@@ -55,6 +55,10 @@ func (p platform) awsConfig(service string) aws.Config {
 		}),
 		HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 			t.ResponseHeaderTimeout = replyTimeout
+			// Over HTTP/2, the next try would use the same dead connection.
+			t.Protocols = new(http.Protocols)
+			t.Protocols.SetHTTP1(true)
+			t.TLSClientConfig.NextProtos = []string{"http/1.1"} // The SDK has already put h2 there.
 			t.MaxIdleConnsPerHost = t.MaxIdleConns // A tick writes many records at once.
 		}),
 	}

@@ -28,8 +28,9 @@ const (
 	// PoisonSuffix names the queue in which unreadable messages are set aside, as Azure Functions does.
 	PoisonSuffix = "-poison"
 
-	// The built-in roles that an identity needs on the queue, and on the poison queue.
-	Role       = "Storage Queue Data Message Processor"
+	// Role is the built-in role that an identity needs on the queue.
+	Role = "Storage Queue Data Message Processor"
+	// PoisonRole is the one that it needs on the poison queue.
 	PoisonRole = "Storage Queue Data Message Sender"
 
 	// PollEvery is the usual pause while the queue is empty. Each poll is a billed request.
