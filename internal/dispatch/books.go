@@ -11,14 +11,12 @@ import (
 
 // books is what a tick adds up from the records.
 type books struct {
-	totals state.Totals
 	// outstanding is what the runs granted before this tick are still expected to use, and running counts them.
 	outstanding time.Duration
 	running     int
 	// unseen counts those that have not been seen to begin, and queued those of them accepted over a tick ago.
 	unseen, queued int
-	passes, loads  int           // as in the service's record
-	longest        time.Duration // of the runs that ended lately
+	atRisk         time.Duration // as in the service's record
 	// own is our recent runtime, and ownTotal all of it ever.
 	own      budget.OwnRuns
 	ownTotal time.Duration
@@ -30,23 +28,25 @@ type books struct {
 func (t *tick) addUp() books {
 	reading, now := &t.Watch.Last, t.Now()
 	b := books{own: budget.OwnRuns{At: reading.At}}
-	for i := range t.items {
-		r := t.items[i].record
-		b.totals.Add(&r.Totals)
-		b.fleet.Add(r.Profile, now)
-		r.Work.Attempt.CountOwn(&b.own, r.LastRun, reading.RunLimit())
-		if reading.At.Sub(r.LastRun.End) < budget.MaxLag {
-			b.longest = max(b.longest, r.LastRun.Length())
+	members, lately := make([]policy.Member, len(t.fleet)), reading.At.Add(-budget.MaxLag)
+	for i := range t.fleet {
+		r := t.fleet[i].record
+		b.ownTotal += r.Totals.Runtime
+		members[i] = member(t.View, r)
+		if r.InFlight() || r.LastRun.End.After(lately) {
+			r.Work.Attempt.CountOwn(&b.own, r.LastRun, reading.RunLimit())
 		}
 		if r.InFlight() {
 			b.addFlight(r, reading, t.Ticks)
 		}
 	}
-	b.ownTotal += b.totals.Runtime
 	b.peers = run.PeersOf(func(yield func(*run.Costs) bool) {
-		for i := 0; i < len(t.items) && yield(&t.items[i].record.Costs); i++ {
+		for i := 0; i < len(t.fleet) && yield(&t.fleet[i].record.Costs); i++ {
 		}
 	})
+	conditions := t.conditions(t.Service, now)
+	conditions.Peers = b.peers
+	b.fleet = conditions.Survey(members)
 	return b
 }
 
@@ -56,18 +56,11 @@ func (b *books) addFlight(r *state.Record, reading *budget.Budget, tick uint64) 
 	if w.Attempt.Phase == run.Running {
 		elapsed = w.Attempt.Span(reading.At, limit).Length()
 	}
-	if b.ownTotal += elapsed; w.Attempt.Doubted() {
-		b.longest = max(b.longest, elapsed)
-	}
+	b.ownTotal += elapsed
 	if !w.Attempt.Spending(reading.At, limit) {
 		return
 	}
-	if w.Grant.Reset {
-		b.passes++
-	}
-	if r.Costs.Unfinished {
-		b.loads++
-	}
+	b.atRisk += min(w.Grant.AtRisk, limit-elapsed)
 	if w.Grant.Tick == tick { // the service's record counts it as granted
 		return
 	}
@@ -93,21 +86,16 @@ func (t *tick) decideAll(s *state.Service, now time.Time, line []policy.Candidat
 	}
 	s.Committed = t.books.outstanding + t.unrecorded + s.Ledger.Committed(s.Watch.Last)
 	s.Running, s.Unseen, s.Peers = t.books.running, t.books.unseen, t.books.peers
-	s.Passes, s.Loads = t.books.passes, t.books.loads
+	s.AtRisk = t.books.atRisk
 
-	news := t.books.totals
-	news.Subtract(&s.Totals)
-	s.Totals = t.books.totals
 	s.Memory = s.Memory.Observe(policy.Activity{
-		Now: now, Triggers: max(0, news.Triggers), Longest: t.books.longest, Others: others,
+		Now: now, Fleet: &t.books.fleet, Others: others,
 		Queued: t.books.queued, Begun: t.books.running - t.books.unseen,
 	})
 	if !s.BudgetKnown() {
 		return nil, nil
 	}
-	situation := t.situation(s, now)
-	situation.Fleet = t.books.fleet
 	var starts []policy.Start
-	starts, s.Memory = policy.Tick(situation, line)
+	starts, s.Memory = policy.Tick(t.conditions(s, now), &t.books.fleet, line)
 	return starts, nil
 }

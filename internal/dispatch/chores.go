@@ -40,12 +40,12 @@ func (t *tick) refreshRoutes(ctx context.Context) error {
 // the budget has shown other people's runs since.
 func (t *tick) recheck(ctx context.Context) error {
 	var due []*item
-	for i := range t.items {
-		r := t.items[i].record
+	for i := range t.fleet {
+		r := t.fleet[i].record
 		troubled := r.Triggers.Failure().Triggers > 0 || r.Outline.Last.Failed > 0
 		watched := r.Inspected && !r.Gone && r.Touched.IsZero() && r.Timer.Every == 0 && t.Ledger.OthersSeenAt.After(r.CheckedAt)
 		if (troubled || watched) && r.Idle() && state.TicksAhead(r.Recheck.Tick, t.Ticks) == 0 {
-			due = append(due, &t.items[i])
+			due = append(due, &t.fleet[i])
 		}
 	}
 	slices.SortStableFunc(due, func(a, b *item) int { return cmp.Compare(a.record.Recheck.After, b.record.Recheck.After) })
@@ -71,17 +71,16 @@ func (t *tick) recheck(ctx context.Context) error {
 // prune removes the records of indexers that are long gone, so that the state follows the fleet.
 func (t *tick) prune(ctx context.Context) error {
 	now := t.Now()
-	for i := range t.items {
-		r := t.items[i].record
+	for i := range t.fleet {
+		r := t.fleet[i].record
 		if !r.Gone || now.Sub(r.Touched) < keepGone || !r.Idle() {
 			continue
 		}
 		if err := t.DB.Records.Remove(ctx, r.Indexer, r.Version()); err != nil {
 			return fmt.Errorf("remove the record of %s: %w", r.Indexer, err)
 		}
-		t.items[i].record = &state.Record{}
+		t.fleet[i].record = &state.Record{}
 		if err := t.change(ctx, func(s *state.Service) {
-			s.Totals.Subtract(&r.Totals)
 			s.Reported.Subtract(&r.Totals)
 			s.Ledger.Base -= r.Totals.Runtime
 		}); err != nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/budget"
 	"indexgate/internal/health"
 	"indexgate/internal/report"
 	"indexgate/internal/state"
@@ -53,7 +52,6 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 	for _, item := range unreadable {
 		f.Damaged = append(f.Damaged, item.Name)
 	}
-	var queued time.Duration
 	for _, r := range records {
 		if used := r.UsedToday(f.Budget.Start); used > 0 {
 			f.Spenders = append(f.Spenders, report.IndexerSummary{Indexer: r.Name(), Used: used})
@@ -63,7 +61,6 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 			continue
 		}
 		wait, waited := d.Explain(v, r, waiting.First, now), now.Sub(waiting.Since())
-		queued += wait.Estimate
 		switch {
 		case wait.Capped, wait.Hold == api.HoldPaused: // Someone has asked for this.
 		case wait.Hold == api.HoldBudget:
@@ -75,19 +72,8 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 		}
 	}
 	slices.SortStableFunc(f.Spenders, func(a, b report.IndexerSummary) int { return cmp.Compare(b.Used, a.Used) })
-	f.Forecast = forecast(f, queued)
+	f.Forecast = d.forecast(v, records, now)
 	return f
-}
-
-// forecast expects the day's average pace to go on, or the committed and queued work if that is more.
-func forecast(f health.Facts, queued time.Duration) health.Forecast {
-	b := f.Budget
-	pace, _ := b.Forecast()
-	out := health.Forecast{Reserve: budget.DefaultReserve.Of(b.Quota), Expected: max(pace.UsedAtEnd-b.Used, f.Committed+queued), RunsOutAt: pace.RunsOutAt}
-	if beyond := f.Committed + queued + out.Reserve - b.Remaining; b.Limited && beyond > 0 && b.Quota > out.Reserve {
-		out.ClearsAt = b.End.Add(beyond / (b.Quota - out.Reserve) * budget.Window)
-	}
-	return out
 }
 
 func groupFailures(failed []api.Item) []report.FailureGroup {

@@ -56,10 +56,10 @@ type item struct {
 	elsewhere bool
 }
 
-func (p *pass) records() []*state.Record {
-	records := make([]*state.Record, len(p.items))
-	for i := range p.items {
-		records[i] = p.items[i].record
+func recordsOf(items []item) []*state.Record {
+	records := make([]*state.Record, len(items))
+	for i := range items {
+		records[i] = items[i].record
 	}
 	return records
 }

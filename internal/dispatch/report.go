@@ -27,14 +27,15 @@ type TickReport struct {
 
 // finish makes the report, and gives up the lease in the write that marks its news as told.
 func (t *tick) finish(ctx context.Context) (TickReport, error) {
-	now, records := t.Now(), t.records()
+	now, records := t.Now(), recordsOf(t.fleet)
 	report := TickReport{Started: t.started}
 	var sum, added state.Totals
 	var oldestOpen time.Time
 	for _, r := range records {
-		if sum.Add(&r.Totals); r.Idle() {
-			continue
-		}
+		sum.Add(&r.Totals)
+	}
+	active := records[:len(t.items)]
+	for _, r := range active {
 		waiting := r.Triggers.Waiting()
 		report.WaitingTriggers += waiting.Count
 		for _, g := range [...]trigger.Group{waiting, r.Triggers.Running()} {
@@ -47,7 +48,7 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		added = sum
 		added.Subtract(&s.Reported)
 		s.Reported, s.Refusal, s.TickAt, s.Lease = sum, state.Refusal(records, s.Refusal), now, state.Lease{}
-		facts := t.basicFacts(s, records, now)
+		facts := t.basicFacts(s, active, now)
 		report.News, report.Counts = s.Told.Update(facts, oldestOpen), added.Counts()
 		if facts.Outage().State == "" {
 			report.Counts.Ticks = 1

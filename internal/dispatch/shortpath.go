@@ -51,7 +51,7 @@ func (d *Dispatcher) shortPath(ctx, azure context.Context, v View, records []*st
 	if err := p.startArrivals(ctx); err != nil {
 		d.Log.Warn("left to the next tick", "error", err)
 	}
-	return p.View, p.records()
+	return p.View, recordsOf(p.items)
 }
 
 func (p *pass) startArrivals(ctx context.Context) error {

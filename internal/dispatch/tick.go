@@ -25,6 +25,8 @@ var errLeaseLost = errors.New("another tick has taken the lease")
 // tick is one pass over every record, under the lease.
 type tick struct {
 	pass
+	// fleet has an item for every record. The pass works on its first part: those with triggers, a run or a timer.
+	fleet  []item
 	holder string
 	// unrecorded is the cost of runs granted before the tick whose records do not show them yet.
 	unrecorded time.Duration
@@ -91,7 +93,7 @@ func (t *tick) work(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
-	t.setAlarms(ctx, t.View, t.records())
+	t.setAlarms(ctx, t.View, recordsOf(t.items))
 	if !reachable {
 		return nil
 	}
@@ -115,13 +117,22 @@ func (t *tick) load(ctx context.Context) (err error) {
 	for _, item := range t.damaged {
 		t.Log.Error("a record cannot be read", "indexer", item.Name, "error", state.WithRemedy(item))
 	}
-	t.items = make([]item, len(records))
-	for i, r := range records {
+	t.fleet = make([]item, 0, len(records))
+	resting := make([]*state.Record, 0, len(records))
+	for _, r := range records {
+		if r.Idle() && r.Timer.Every == 0 {
+			resting = append(resting, r)
+			continue
+		}
 		_, elsewhere := t.starting.Load(r.Indexer)
-		t.items[i] = item{record: r, elsewhere: elsewhere}
+		t.fleet = append(t.fleet, item{record: r, elsewhere: elsewhere})
 		if g := &r.Work.Grant; r.InFlight() && g.Tick == t.Ticks-1 {
 			t.unrecorded = max(0, t.unrecorded-g.Cost)
 		}
+	}
+	t.items = t.fleet
+	for _, r := range resting {
+		t.fleet = append(t.fleet, item{record: r})
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func (t *tick) setTimers(ctx context.Context) error {
 			}
 		}
 	}
-	for _, it := range t.items {
+	for _, it := range t.fleet {
 		if rule := wanted[it.record.Indexer]; it.record.Timer.Matches(rule) {
 			delete(wanted, it.record.Indexer)
 		} else {

@@ -1,14 +1,15 @@
 // Package policy chooses which waiting indexers start now. It does no I/O and reads no clock.
 //
-// Each tick forecasts the rest of the window, and sets the lowest price on runtime at which the budget
-// lasts. A waiting run bids the waiting that it would end, for each second that it would cost, and
-// starts when its bid reaches the price. Large and bulk runs get what the others will not need.
-// docs/scheduling.md has the whole account.
+// Each tick forecasts the rest of the day and sets a price: how many seconds of waiting it is worth to
+// save one second of runtime. The price is zero while the budget is ample. A run is held while that
+// pays at the price, either to share its overhead with triggers that are likely to come, or until the
+// refill. docs/scheduling.md has a worked example.
 //
 // Inside the package, lengths of time are seconds in a float64.
 package policy
 
 import (
+	"math"
 	"time"
 
 	"indexgate/internal/budget"
@@ -32,42 +33,54 @@ type Candidate struct {
 	Since    time.Time     // when the oldest arrived
 	Waited   time.Duration // their summed waiting
 	Estimate time.Duration // the user's figure, or zero
-	// Weight is how much its waiting counts. Polled means that only a timer or a sweep asks for it, and
-	// Every is its timer's interval, or zero.
-	Weight  float64
-	Polled  bool
-	Every   time.Duration
-	Costs   run.Costs
-	Profile Profile
+	// Polled means that only a timer or a sweep asks for the run.
+	Polled bool
+	Member
 }
 
-// Situation is the service as the policy sees it.
-type Situation struct {
+// Member is what the policy knows of an indexer, whether or not it waits. The policy only reads it.
+type Member struct {
+	Weight  float64       // how much its waiting counts; zero stands for 1
+	Every   time.Duration // its timer's interval, or zero
+	Costs   *run.Costs
+	Profile *Profile
+}
+
+// Conditions is the service as the policy sees it.
+type Conditions struct {
 	Now       time.Time     // on the service's clock
 	Budget    budget.Budget // the last reading, under any daily cap
 	Committed time.Duration // what runs in flight, anyone's, are expected to add to that reading
+	AtRisk    time.Duration // the sum of Start.AtRisk over our own runs in flight
 	Running   int           // our own runs in flight
 	Unseen    int           // those of them that have not been seen to begin
-	Passes    int           // those of them that follow a reset
-	Loads     int           // those of them that carry on from a run that reached the time limit
 	Peers     run.Peers
-	Fleet     Fleet // only Tick needs it
 	Memory    Memory
 }
 
-// Start is a choice: the candidate's index, and the runtime to set aside for it.
+// Start is the choice of a candidate.
 type Start struct {
 	Index int
-	Cost  time.Duration
+	Cost  time.Duration // the runtime to set aside for it
+	// AtRisk is how much longer it may well last. It is zero unless its cost is only a guess.
+	AtRisk time.Duration
+	// Overdue means that it goes first because it has waited for a day.
+	Overdue bool
 }
 
-func (s *Situation) quota() float64 { return s.Budget.Quota.Seconds() }
+func (s *Conditions) quota() float64 { return s.Budget.Quota.Seconds() }
 
 // room is the budget that runs in flight will leave.
-func (s *Situation) room() float64 { return (s.Budget.Remaining - s.Committed).Seconds() }
+func (s *Conditions) room() float64 { return (s.Budget.Remaining - s.Committed).Seconds() }
 
-// left is the time until the refill.
-func (s *Situation) left() float64 { return min(between(s.Now, s.Budget.End), day) }
+// untilRefill is the time that is left of the day.
+func (s *Conditions) untilRefill() float64 { return min(between(s.Now, s.Budget.End), day) }
+
+// in is the moment so many seconds from now.
+func (s *Conditions) in(seconds float64) time.Time { return s.Now.Add(budget.FromSeconds(seconds)) }
 
 // between is the time from one moment to another, and zero if a clock has put them out of order.
 func between(from, to time.Time) float64 { return float64(max(0, to.Unix()-from.Unix())) }
+
+// rounded keeps a stored figure short.
+func rounded(x float64) float64 { return math.Round(x*100) / 100 }

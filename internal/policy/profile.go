@@ -1,111 +1,101 @@
 package policy
 
 import (
-	"cmp"
 	"math"
 	"time"
 
-	"indexgate/internal/budget"
 	"indexgate/internal/run"
 )
 
 const (
-	// recall is how long the past takes to fade to about a third. A week has every kind of day in it.
-	recall = 7 * day
-	// mostRuns is how many runs an indexer's means stand for, at most, so that they follow a change.
-	mostRuns = 10
-	// overheadShare is how much of an indexer's shortest run is taken for overhead. That run did some work too.
-	overheadShare = 0.8
+	// memorySpan is how long the past takes to fade to about a third. A week has every kind of day in it.
+	memorySpan = 7 * day
+	// firstSilence is the shortest gap between triggers that is counted, since the settle time covers shorter
+	// ones. Each further step of silence is twice as long: 1, 2, 4, 8 and 16 minutes.
+	firstSilence = 30.0
+	silenceSteps = 5
+	// A trigger that comes burstSteps after firstSilence, which is 4 minutes, or later begins a new burst.
+	burstSteps = 3
 )
 
 // Profile is what the policy remembers of one indexer. It is stored as JSON in the indexer's record,
 // and copied by assignment.
 type Profile struct {
-	// Triggers counts those that were served, and Waited sums their waiting; both had faded until At.
-	Triggers float64   `json:"triggers"`
-	Waited   float64   `json:"waited,omitempty"`
+	// At is when its last trigger came. The four figures that follow had faded until then.
 	At       time.Time `json:"at"`
-	// Length and Batch are the mean length of its last Runs ordinary runs, and how many triggers each
-	// served. Shortest is the length of the shortest.
-	Runs     float64 `json:"runs,omitempty"`
-	Length   float64 `json:"length,omitempty"`
-	Batch    float64 `json:"batch,omitempty"`
-	Shortest float64 `json:"shortest,omitempty"`
+	Triggers float64   `json:"triggers"`
+	Bursts   float64   `json:"bursts,omitempty"`
+	Waited   float64   `json:"waited,omitempty"`  // summed over the triggers that were served
+	Overrun  float64   `json:"overrun,omitempty"` // the most by which a run outlasted its estimate
+	// BurstAt is when its last burst began, in Unix seconds.
+	BurstAt int64 `json:"burstAt,omitempty"`
+	// Gaps counts the gaps between its triggers that ended in each step of silence, and then the longer ones.
+	Gaps [silenceSteps + 1]uint8 `json:"gaps,omitzero"`
 	// SurgeExtra is what its runs cost beyond the usual in the last surge that touched it, which began at Surge.
 	Surge      time.Time `json:"surge,omitzero"`
 	SurgeExtra float64   `json:"surgeExtra,omitempty"`
+}
+
+// Triggered returns the profile after a trigger has come. Timers, resets and bulk triggers are
+// no part of the traffic that is forecast, and are to be left out.
+func (p Profile) Triggered(now time.Time) Profile {
+	gap, kept := between(p.At, now), fade(p.At, now)
+	p.At, p.Triggers, p.Bursts = now.Truncate(time.Second), p.Triggers*kept+1, p.Bursts*kept
+	p.Waited, p.Overrun = p.Waited*kept, p.Overrun*kept
+	if gap >= firstSilence {
+		step := min(int(math.Log2(gap/firstSilence)), silenceSteps)
+		if p.Gaps[step]++; p.Gaps[step] == math.MaxUint8 { // which also lets old habits fade
+			for i := range p.Gaps {
+				p.Gaps[i] /= 2
+			}
+		}
+		if step >= burstSteps {
+			p.Bursts, p.BurstAt = p.Bursts+1, now.Unix()
+		}
+	}
+	// Four decimals keep the stored figures short, and still let them fade between triggers that come often.
+	for _, figure := range []*float64{&p.Triggers, &p.Bursts, &p.Waited, &p.Overrun} {
+		*figure = math.Round(*figure*1e4) / 1e4
+	}
+	return p
 }
 
 // Sample is one of our own runs that has ended.
 type Sample struct {
 	Entry    run.Entry
 	Cause    run.Cause
+	Estimate time.Duration // what was set aside for it
 	Triggers int           // how many it served
 	Since    time.Time     // when the oldest arrived
 	Waited   time.Duration // their summed waiting until it was allowed
 	Large    bool          // it was a full pass, or carried on from a run that reached the time limit
 }
 
-// Learn returns an indexer's profile after a run.
-func (m *Memory) Learn(p Profile, s Sample) Profile {
-	if s.Cause != run.Finished || s.Triggers < 1 {
-		return p
+// Learn returns an indexer's costs and profile after a run.
+func (s *Conditions) Learn(costs run.Costs, p Profile, r Sample) (run.Costs, Profile) {
+	length := run.Bound(r.Entry.Length(), s.Budget.RunLimit())
+	if overrun := (length - r.Estimate).Seconds(); overrun > p.Overrun {
+		p.Overrun = math.Round(overrun)
 	}
-	served, kept := float64(s.Triggers), fade(p.At, s.Entry.Start)
-	p.Triggers, p.Waited, p.At = tidy(p.Triggers*kept+served), math.Round(p.Waited*kept), s.Entry.Start.Truncate(time.Second)
-	if s.Large {
-		return p
+	if r.Cause != run.Finished || r.Triggers < 1 || r.Large {
+		return costs, p
 	}
-	p.Waited += math.Round(s.Waited.Seconds())
-	length := run.Bound(s.Entry.Length(), budget.SharedRunLimit).Seconds()
-	if m.Plan.Overhead > 0 && m.Surge.touched(s.Since, s.Entry.Start) {
-		if !p.Surge.Equal(m.Surge.From) {
-			p.Surge, p.SurgeExtra = m.Surge.From, 0
+	p.Waited += math.Round(r.Waited.Seconds())
+	if surge := &s.Memory.Surge; surge.touched(r.Since, r.Entry.Start) {
+		if !p.Surge.Equal(surge.From) {
+			p.Surge, p.SurgeExtra = surge.From, 0
 		}
-		p.SurgeExtra = math.Round(p.SurgeExtra + length - m.Plan.usualCost(&p, s.Triggers))
-		return p
+		p.SurgeExtra += math.Round((length - costs.Rate(s.Peers).Length(r.Triggers)).Seconds())
+		return costs, p
 	}
-	p.Runs = min(p.Runs+1, mostRuns)
-	p.Length, p.Batch = tidy(p.Length+(length-p.Length)/p.Runs), tidy(p.Batch+(served-p.Batch)/p.Runs)
-	p.Shortest = tidy(min(cmp.Or(p.Shortest, length), length))
-	return p
+	costs.Served = costs.Served.Add(length, r.Triggers)
+	return costs, p
 }
 
-// overhead is what each of its runs costs whatever the work, or zero if that is unknown.
-func (p *Profile) overhead() float64 { return p.Shortest * overheadShare }
-
-// meanWait is the indexer's mean wait with some more triggers. It counts two besides that did not wait,
-// so that one long wait does not make a record.
-func (p *Profile) meanWait(triggers, waited float64) float64 {
-	return (p.Waited + waited) / (p.Triggers + triggers + 2)
+// activity measures an indexer's traffic. It lies between its counts of triggers and of bursts, since
+// an upload of a thousand files is more than one file, and less than a thousand uploads.
+func (p *Profile) activity() float64 {
+	return math.Sqrt(p.Triggers * max(p.Bursts, min(p.Triggers, 1)))
 }
 
-// Fleet sorts the indexers into bands by how many triggers they get, each 1.4 times the one before, so
-// that a forecast takes as long for 3,000 as for 30. The zero value is empty.
-type Fleet struct {
-	// All but the triggers themselves are summed over the triggers.
-	bands [32]struct{ triggers, peers, overhead, waited float64 }
-	work  float64
-	surge surgeRuns
-}
-
-// Add counts an indexer in.
-func (f *Fleet) Add(p Profile, now time.Time) {
-	f.surge.add(&p)
-	triggers := p.Triggers * fade(p.At, now)
-	if triggers == 0 || p.Runs == 0 {
-		return
-	}
-	f.work += triggers * (p.Length - p.overhead()) / p.Batch
-	_, magnitude := math.Frexp(triggers * triggers)
-	b := &f.bands[min(max(magnitude, 0), len(f.bands)-1)]
-	b.triggers += triggers
-	b.waited += triggers * p.meanWait(1, 0)
-	b.peers += triggers * max(triggers-1, 0)
-	b.overhead += triggers * p.overhead()
-}
-
-func fade(from, to time.Time) float64 { return math.Exp(-between(from, to) / recall) }
-
-// tidy keeps a stored figure short.
-func tidy(x float64) float64 { return math.Round(x*100) / 100 }
+func fade(from, to time.Time) float64 { return math.Exp(-between(from, to) / memorySpan) }

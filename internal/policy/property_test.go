@@ -18,14 +18,18 @@ func upTo(r *rand.Rand, most time.Duration) time.Duration {
 	return oneOf(r, 0, time.Duration(r.Int64N(int64(most)/100+1)), time.Duration(r.Int64N(int64(most)+1)))
 }
 
-func anyLine(r *rand.Rand, now time.Time, learned policy.Profile) (line []policy.Candidate) {
+func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candidate) {
 	for i := range r.IntN(12) {
 		for _, reset := range oneOf(r, []bool{false}, []bool{false}, []bool{true}, []bool{false, true}) {
 			line = append(line, policy.Candidate{
 				Indexer: fmt.Sprint(i), Priority: budget.Priority(r.IntN(3) - 1), Reset: reset, Awaited: r.IntN(4) == 0,
 				Triggers: oneOf(r, 1, 3, 100000), Since: now.Add(-upTo(r, 3*day)), Waited: upTo(r, 9*day), Estimate: upTo(r, day),
-				Costs:   run.Costs{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0},
-				Profile: oneOf(r, policy.Profile{}, profile(1), profile(1e6), learned),
+				Polled: r.IntN(4) == 0,
+				Member: member{
+					Weight: oneOf(r, 0, 0.01, 1, 1000), Every: upTo(r, day),
+					Costs:   oneOf(r, learned.Costs, &run.Costs{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
+					Profile: oneOf(r, &policy.Profile{}, &policy.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
+				},
 			})
 		}
 	}
@@ -36,9 +40,7 @@ func anyLine(r *rand.Rand, now time.Time, learned policy.Profile) (line []policy
 func TestAnySeriesOfTicks(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		s := policy.Situation{Now: midnight}
-		s.Fleet.Add(profile(r.Float64()*100), s.Now)
-		var learned policy.Profile
+		s, learned := at(0, 1), member{Costs: &run.Costs{}, Profile: &policy.Profile{}}
 		for range 150 {
 			s.Now = s.Now.Add(oneOf(r, 0, time.Millisecond, time.Minute, 50*time.Minute, 50*time.Minute, -time.Minute, 30*time.Hour))
 			quota, start := oneOf(r, time.Second, time.Hour, 6*time.Hour, day), s.Now.Add(-upTo(r, time.Hour)).Truncate(day)
@@ -47,24 +49,24 @@ func TestAnySeriesOfTicks(t *testing.T) {
 				s.Budget.Limited, s.Budget.Quota, s.Budget.Remaining = true, quota, quota-upTo(r, quota)
 			}
 			s.Committed, s.Running = upTo(r, quota), oneOf(r, 0, 0, 5, 200)
-			s.Memory = s.Memory.Observe(policy.Activity{
-				Now: s.Now, Triggers: r.IntN(900), Longest: upTo(r, budget.SharedRunLimit), Others: upTo(r, time.Hour),
-			})
-			learned = s.Memory.Learn(learned, policy.Sample{
+			*learned.Costs, *learned.Profile = s.Learn(*learned.Costs, learned.Profile.Triggered(s.Now), policy.Sample{
 				Entry: run.Entry{Start: s.Now, End: s.Now.Add(upTo(r, budget.SharedRunLimit))}, Cause: run.Finished,
 				Triggers: oneOf(r, 1, 3, 100000), Since: s.Now.Add(-upTo(r, day)), Large: r.IntN(9) == 0,
 			})
-			s.Fleet.Add(learned, s.Now)
 			line := anyLine(r, s.Now, learned)
-			var starts []policy.Start
-			starts, s.Memory = policy.Tick(s, line)
-			if _, err := json.Marshal(s.Memory); err != nil { // as with NaN
+			s.members = nil
+			for _, c := range line {
+				s.members = append(s.members, c.Member)
+			}
+			s.observe(upTo(r, time.Hour))
+			starts := s.tick(line)
+			if _, err := json.Marshal([]any{s.Memory, learned}); err != nil { // as with NaN
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 			checkStarts(t, s, line, starts)
-			checkStarts(t, s, line, policy.Arrive(s, line))
+			checkStarts(t, s, line, policy.Arrive(s.Conditions, line))
 			for _, c := range line {
-				wait := policy.Explain(s, c)
+				wait := s.Explain(&c)
 				if wait.Why == "" || !wait.ExpectedAt.After(s.Now) || c.Awaited && wait.Hold == policy.ForMore || !s.Budget.Limited && wait.Hold != policy.ForTurn {
 					t.Fatalf("seed %d: %+v is told %+v", seed, c, wait)
 				}
@@ -73,7 +75,7 @@ func TestAnySeriesOfTicks(t *testing.T) {
 	}
 }
 
-func checkStarts(t *testing.T, s policy.Situation, line []policy.Candidate, starts []policy.Start) {
+func checkStarts(t *testing.T, s service, line []policy.Candidate, starts []policy.Start) {
 	t.Helper()
 	started := map[string]bool{}
 	for _, start := range starts {

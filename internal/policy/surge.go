@@ -2,36 +2,31 @@ package policy
 
 import "time"
 
-const (
-	// Triggers are in excess when they come faster than surgeRate times the hour's habit, and one a minute more.
-	surgeRate = 2
-	// An excess is a surge once it is as large as the hour's whole habit, and surgeSlack more.
-	surgeSlack = 20
-	// Its first runs are averaged with so many that cost nothing extra, lest one long run speak for all.
-	surgeDoubt = 5
-)
+// fewBursts is a number of bursts that may well come by chance, however quiet the hour usually is.
+const fewBursts = 15
 
-// Surge is the latest stretch in which far more triggers came than usual, as in a deployment. Their runs
+// Surge is the latest stretch in which far more bursts began than usual, as in a deployment. Their runs
 // tell what the rest of them will cost, and nothing of what their indexers usually do.
 type Surge struct {
 	From time.Time `json:"from,omitzero"`
 	To   time.Time `json:"to,omitzero"`
 	// Extra is what it adds to the cost of a run. Until one has ended, the surge before it stands in.
 	Extra float64 `json:"extra,omitempty"`
-	// Excess counts the triggers in excess since ExcessSince. It drains while they come at the usual pace.
+	// Excess counts the bursts in excess since ExcessSince. It drains while they come at the usual pace.
 	Excess      float64   `json:"excess,omitempty"`
 	ExcessSince time.Time `json:"excessSince,omitzero"`
 }
 
-// observe takes in the triggers that came between two ticks, in an hour that usually has habit of them.
-func (s *Surge) observe(triggers int, habit float64, from, to time.Time) {
-	excess := float64(triggers) - (surgeRate*habit/hour+1/minute)*between(from, to)
+// observe takes in the bursts that began between two ticks, in an hour that usually has habit of them. They
+// are in excess beyond twice the habit and one a minute. An excess as large as the hour's whole habit is a surge.
+func (s *Surge) observe(bursts int, habit float64, from, to time.Time) {
+	excess := float64(bursts) - (2*habit/hour+1/minute)*between(from, to)
 	if s.Excess == 0 {
 		s.ExcessSince = from.Truncate(time.Second)
 	}
-	enough := habit + surgeSlack
-	s.Excess = tidy(min(max(0, s.Excess+excess), enough))
-	if excess <= 0 || s.Excess < tidy(enough) {
+	enough := habit + fewBursts
+	s.Excess = rounded(min(max(0, s.Excess+excess), enough))
+	if excess <= 0 || s.Excess < rounded(enough) {
 		return
 	}
 	if s.ExcessSince.After(s.To) {
@@ -61,8 +56,9 @@ func (r *surgeRuns) add(p *Profile) {
 	}
 }
 
+// learn sets Extra. The runs are averaged with five that cost nothing extra, so that one long run does not speak for all.
 func (s *Surge) learn(r surgeRuns) {
 	if r.runs > 0 && r.from.Equal(s.From) {
-		s.Extra = tidy(max(0, r.extra/(r.runs+surgeDoubt)))
+		s.Extra = rounded(max(0, r.extra/(r.runs+5)))
 	}
 }

@@ -124,7 +124,7 @@ func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 }
 
 // renamed holds the stored fields that a migration moves or replaces. What they held is tested by behaviour.
-var renamed = map[string]bool{"format": true, "fleetMedian": true, "doubt": true, "wider": true, "memory": true, "profile": true, "progress": true,
+var renamed = map[string]bool{"service.totals": true, "format": true, "fleetMedian": true, "doubt": true, "wider": true, "memory": true, "profile": true, "progress": true,
 	"awaited": true, "estimated": true, "estimate": true}
 
 // expectNothingDropped opens the service's and the indexers' records, and checks that each stored value is still in them.
@@ -158,7 +158,7 @@ func (r *rig) expectKept(path, field string, before, after json.RawMessage) {
 	var objects [2]map[string]json.RawMessage
 	var lists [2][]json.RawMessage
 	switch {
-	case renamed[field] || bytes.Equal(before, after):
+	case renamed[field] || renamed[path+"."+field] || bytes.Equal(before, after):
 	case json.Unmarshal(before, &objects[0]) == nil && json.Unmarshal(after, &objects[1]) == nil:
 		for name, value := range objects[0] {
 			r.expectKept(path+"."+field, name, value, objects[1][name])

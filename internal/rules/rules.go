@@ -63,6 +63,9 @@ func newSet(rules []rule) Set {
 
 // matching returns the patterns that match an indexer, in the order of their rules.
 func (s Set) matching(indexer string) []Source {
+	if len(s.rules) == 0 {
+		return nil
+	}
 	name := strings.ToLower(indexer)
 	var sources []Source
 	for length := range len(name) + 1 {

@@ -31,6 +31,8 @@ type Costs struct {
 	// Overhead is the length of a run with no documents, and PerDocument what each document adds to it.
 	Overhead    time.Duration `json:"overhead,omitempty"`
 	PerDocument time.Duration `json:"perDocument,omitempty"`
+	// Served is what the queue's own runs have cost, which a history cannot tell.
+	Served Served `json:"served,omitzero"`
 	// Indexed is how many documents the index holds. It is looked up only to price an unknown full pass.
 	Indexed int64 `json:"indexed,omitempty"`
 	// PassDue means that the indexer was reset and no run has finished since.
@@ -136,21 +138,29 @@ func (c Costs) Length(documents float64) time.Duration {
 type Peers struct {
 	Usual    time.Duration `json:"usual,omitempty"`    // the median of the indexers' usual runs
 	FullPass time.Duration `json:"fullPass,omitempty"` // the mean of their full passes
+	// Rate has the median of their overheads, and the mean work of all their triggers.
+	Rate Rate `json:"rate,omitzero"`
 }
 
 // PeersOf sums up a fleet's costs.
 func PeersOf(fleet iter.Seq[*Costs]) Peers {
-	var usual []time.Duration
+	var usual, overheads []time.Duration
+	var work, triggers float64
 	var passes, total time.Duration
 	for c := range fleet {
 		if c.Usual > 0 {
 			usual = append(usual, c.Usual)
 		}
+		if c.Overhead > 0 {
+			overheads = append(overheads, c.Overhead)
+		}
+		work, triggers = work+c.Served.work(c.overhead(Peers{})), triggers+c.Served.Triggers
 		if c.AfterReset > 0 {
 			passes, total = passes+1, total+c.AfterReset
 		}
 	}
-	return Peers{Usual: Median(usual), FullPass: total / max(passes, 1)}
+	rate := Rate{Overhead: Median(overheads), PerTrigger: budget.FromSeconds(work / max(triggers, 1)).Truncate(time.Millisecond)}
+	return Peers{Usual: Median(usual), FullPass: total / max(passes, 1), Rate: rate}
 }
 
 // Estimate is the expected cost of a run.

@@ -78,6 +78,8 @@ type Grant struct {
 	At    time.Time     `json:"at"`
 	Cost  time.Duration `json:"cost"`
 	Reset bool          `json:"reset,omitempty"`
+	// AtRisk is how much longer than Cost the run may well last, if that is only a guess.
+	AtRisk time.Duration `json:"atRisk,omitempty"`
 }
 
 // WindowUse is an indexer's runtime in the window that begins at Start, as of the last look.
@@ -121,7 +123,7 @@ func (r *Record) ID(n trigger.Number) string {
 }
 
 // InFlight reports whether a run has been asked for, or is being followed.
-func (r *Record) InFlight() bool { return r.Work.Attempt.InFlight() }
+func (r *Record) InFlight() bool { return r.Work.Attempt.Phase != run.Ready }
 
 // Idle reports whether no trigger waits and no run is in flight.
 func (r *Record) Idle() bool { return !r.InFlight() && r.Triggers.Waiting().Count == 0 }
@@ -154,6 +156,9 @@ func (r *Record) Add(request trigger.Request, now time.Time) (n trigger.Number, 
 		r.Touched = now.Truncate(time.Second)
 		if request.Kind != trigger.CatchUp {
 			r.Totals.Triggers++
+		}
+		if request.Kind != trigger.CatchUp && !request.Reset && request.Priority != budget.Bulk {
+			r.Profile = r.Profile.Triggered(now)
 		}
 	}
 	return n, added

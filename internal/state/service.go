@@ -38,16 +38,14 @@ type Service struct {
 	// Running and Started count the runs in those two figures.
 	Running int `json:"running,omitempty"`
 	Started int `json:"started,omitempty"`
-	// Unseen counts those of Running that have not been seen to begin. Passes counts the runs in flight
-	// that follow a reset, and Loads those that follow one that reached the time limit.
+	// Unseen counts those of Running that have not been seen to begin.
 	Unseen int `json:"unseen,omitempty"`
-	Passes int `json:"passes,omitempty"`
-	Loads  int `json:"loads,omitempty"`
+	// AtRisk is the sum of Grant.AtRisk over the runs in flight.
+	AtRisk time.Duration `json:"atRisk,omitempty"`
 
 	Ledger   budget.Ledger `json:"ledger,omitzero"`
 	Peers    run.Peers     `json:"peers,omitzero"`
 	Memory   policy.Memory `json:"memory,omitzero"`
-	Totals   Totals        `json:"totals,omitzero"`   // as the policy last observed them
 	Reported Totals        `json:"reported,omitzero"` // as the last tick reported them
 
 	Sweep   Sweep   `json:"sweep,omitzero"`
@@ -175,7 +173,5 @@ func (s *Service) Budget(dailyCap time.Duration) budget.Budget {
 func (s *Service) Book(g Grant) {
 	s.Granted += g.Cost
 	s.Started++
-	if g.Reset {
-		s.Passes++
-	}
+	s.AtRisk += g.AtRisk
 }

@@ -31,6 +31,8 @@ type Result struct {
 	Requests int `json:"-"`
 	// Remaining is the true budget at each SampleEvery.
 	Remaining []time.Duration `json:"-"`
+	// ByIndexer is each indexer's mean wait, which is zero if it had no changes.
+	ByIndexer []float64 `json:"-"`
 }
 
 func (s *stage) measure() Result {
@@ -58,7 +60,7 @@ func (s *stage) measure() Result {
 		}
 	}
 	for _, waits := range byIndexer {
-		if len(waits) > 0 {
+		if r.ByIndexer = append(r.ByIndexer, mean(waits)); len(waits) > 0 {
 			means = append(means, mean(waits))
 		}
 	}

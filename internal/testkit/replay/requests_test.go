@@ -9,6 +9,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/queue"
+	"indexgate/internal/run"
 	"indexgate/internal/testkit/searchsim"
 )
 
@@ -20,18 +21,23 @@ func TestOnABusyDayBulkYieldsAndAWorkflowIsNotHeld(t *testing.T) {
 	r.sim.AddIndexer(searchsim.Indexer{Name: "uploads", Overhead: time.Minute})
 	r.playTo(day + 12*time.Hour)
 
-	bulk := r.submit(queue.Request{Priority: new(budget.Bulk)}, "archive")[0]
-	if normal := r.submit(queue.Request{}, "uploads")[0]; bulk.Hold != api.HoldBudget || normal.State != api.Running {
+	settled := func(request queue.Request, name string) api.Trigger {
+		trigger := r.submit(request, name)[0]
+		r.playTo(r.elapsed() + run.DefaultSettle + time.Second)
+		return r.find(trigger)
+	}
+	bulk := settled(queue.Request{Priority: new(budget.Bulk)}, "archive")
+	if normal := settled(queue.Request{}, "uploads"); bulk.Hold != api.HoldBudget || normal.State != api.Running {
 		t.Errorf("bulk is %s (%s) and normal is %s (%s); want only bulk held for the budget", bulk.State, bulk.Why, normal.State, normal.Why)
 	}
 
 	for r.sim.Busy(r.busiest()) {
 		r.playTo(r.elapsed() + 5*time.Minute)
 	}
-	if plain := r.submit(queue.Request{}, r.busiest())[0]; plain.State != api.Waiting {
+	if plain := settled(queue.Request{}, r.busiest()); plain.State != api.Waiting {
 		t.Fatalf("the busiest indexer's trigger is %s; the scenario needs it held", plain.State)
 	}
-	if awaited := r.submit(queue.Request{Awaited: true}, r.busiest())[0]; awaited.State != api.Running {
+	if awaited := settled(queue.Request{Awaited: true}, r.busiest()); awaited.State != api.Running {
 		t.Errorf("the awaited trigger is %s: %s", awaited.State, awaited.Why)
 	}
 	r.finish()
@@ -160,5 +166,43 @@ func TestADeploymentLeavesNobodyMuchWorseOffThanUngated(t *testing.T) {
 	r.beats(got, ungated)
 	if got.P95 > ungated.P95 || got.Worst > ungated.Worst || got.All > 1.15*ungated.All {
 		t.Errorf("p95, worst and all are %.0f, %.0f and %.0f s; ungated, %.0f, %.0f and %.0f s", got.P95, got.Worst, got.All, ungated.P95, ungated.Worst, ungated.All)
+	}
+}
+
+func TestExpectedTimesFollowTheLine(t *testing.T) {
+	for name, request := range map[string]queue.Request{
+		"with an estimate": {Estimate: 30 * time.Minute},
+		"bulk":             {Estimate: 30 * time.Minute, Priority: new(budget.Bulk)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := emptyWorkload("line", 5)
+			for range 200 {
+				w.addIndexer(1800)
+			}
+			r := newRig(t, w, searchsim.Config{}, 0)
+			r.sim.Spend(23 * time.Hour)
+			r.playTo(12 * time.Hour)
+			r.submit(request, "tenant-*")
+			r.playTo(12*time.Hour + 3*tick)
+			promised := r.list().Waiting
+			r.finish()
+
+			var dueFirst, late, early int
+			for _, item := range promised {
+				began := r.sim.RunsOf(item.Indexer)[0].Requested
+				if item.ExpectedAt.Equal(epoch.Add(day)) {
+					dueFirst++
+				}
+				if miss := began.Sub(*item.ExpectedAt); miss > 2*time.Hour {
+					late++
+				} else if miss < -day {
+					early++
+				}
+			}
+			t.Logf("%d of %d were due at the first refill; %d began over two hours late, and %d over a day early", dueFirst, len(promised), late, early)
+			if len(promised) != 200 || dueFirst > 43 || late > 20 || early > 0 {
+				t.Error("want at most 43, a tenth and none")
+			}
+		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/queue"
+	"indexgate/internal/rules"
 	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -34,7 +35,12 @@ type rig struct {
 func newRig(t *testing.T, w Workload, service searchsim.Config, dailyCap time.Duration) rig {
 	t.Helper()
 	t.Parallel()
-	w.LookBackSeconds = 0
+	return anotherRig(t, w, service, dailyCap)
+}
+
+// anotherRig is newRig for a test that has one already.
+func anotherRig(t *testing.T, w Workload, service searchsim.Config, dailyCap time.Duration) rig {
+	t.Helper()
 	p, err := newShipped(newStage(w, service), dailyCap)
 	if err != nil {
 		t.Fatal(err)
@@ -60,6 +66,17 @@ func (r rig) submit(request queue.Request, names ...string) (triggers []api.Trig
 		r.t.Fatal(err)
 	}
 	return triggers
+}
+
+func (r rig) applyRules(text string) {
+	r.t.Helper()
+	set, err := rules.Parse([]byte(text))
+	if err == nil {
+		clocktest.Unhurried(r.t, func(ctx context.Context) { _, err = r.queue.ApplyRules(ctx, set) })
+	}
+	if err != nil {
+		r.t.Fatal(err)
+	}
 }
 
 func (r rig) find(trigger api.Trigger) api.Trigger {
@@ -91,8 +108,7 @@ func (r rig) finish() Result {
 		r.playTo(r.elapsed() + time.Hour)
 	}
 	got := r.measure()
-	got.Remaining = nil
-	r.t.Logf("%+v", got)
+	r.t.Logf("typical %.0f s, p95 %.0f s, worst %.0f s, all %.0f s, urgent95 %.0f s", got.Typical, got.P95, got.Worst, got.All, got.Urgent95)
 	if got.Lockout > 0 || got.Cut > 0 || got.Undone > 0 || len(q.Waiting)+len(q.Failed) > 0 {
 		r.t.Errorf("lockout %d s, %d cut, %d undone, %d waiting, %d failed; want none", got.Lockout, got.Cut, got.Undone, len(q.Waiting), len(q.Failed))
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"sort"
 	"time"
 
 	"indexgate/internal/budget"
@@ -47,7 +49,20 @@ type stage struct {
 
 	written   int // how many of the workload's changes
 	ticks     int
+	timers    []timer // soonest first
 	remaining []time.Duration
+}
+
+// timer is something that a policy has asked to do at a later time.
+type timer struct {
+	at   time.Duration
+	fire func(context.Context) error
+}
+
+func (s *stage) after(delay time.Duration, fire func(context.Context) error) {
+	at := s.elapsed() + delay
+	i := sort.Search(len(s.timers), func(i int) bool { return s.timers[i].at > at })
+	s.timers = slices.Insert(s.timers, i, timer{at, fire})
 }
 
 // newStage sets the clock and quota of service, and leaves the rest to the caller.
@@ -80,14 +95,23 @@ func Play(ctx context.Context, w Workload, p Policy, lag time.Duration) (Result,
 	return result, nil
 }
 
-// playUntil plays the changes and ticks that come before end. A change goes before a tick of the same second.
+// playUntil plays the changes, timers and ticks that come before end, in that order within one second.
 func (s *stage) playUntil(ctx context.Context, p player, end time.Duration) error {
 	for ctx.Err() == nil {
 		at := time.Duration(s.ticks) * p.period()
+		timed := len(s.timers) > 0 && s.timers[0].at <= at
+		if timed {
+			at = s.timers[0].at
+		}
 		var err error
 		switch changes := s.workload.Changes[s.written:]; {
 		case len(changes) > 0 && changes[0].At <= at && changes[0].At < end:
 			err = s.write(ctx, p, changes[0])
+		case at < end && timed:
+			due := s.timers[0]
+			s.timers = s.timers[1:]
+			s.moveTo(at)
+			err = due.fire(ctx)
 		case at < end:
 			s.moveTo(at)
 			if s.ticks++; at%SampleEvery == 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Comparison is one workload under every policy.
@@ -18,17 +20,25 @@ type Comparison struct {
 // Compare replays a workload under every policy. The lag is that of the service's used figure. Only
 // indexgate suffers from it, since the others are handed the true budget.
 func Compare(ctx context.Context, w Workload, lag time.Duration) (Comparison, error) {
-	var results []Result
-	for _, p := range append(Baselines(), NoQuota) {
-		result, err := Play(ctx, w, p, 0)
-		if err != nil {
-			return Comparison{}, err
+	var c Comparison
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		c.Indexgate, err = Play(ctx, w, Indexgate, lag)
+		return err
+	})
+	group.Go(func() (err error) {
+		for _, p := range Baselines() {
+			result, err := Play(ctx, w, p, 0)
+			if err != nil {
+				return err
+			}
+			c.Baselines = append(c.Baselines, result)
 		}
-		results = append(results, result)
-	}
-	ours, err := Play(ctx, w, Indexgate, lag)
-	last := len(results) - 1
-	return Comparison{results[:last], results[last], ours}, err
+		c.NoQuota, err = Play(ctx, w, NoQuota, 0)
+		return err
+	})
+	err := group.Wait()
+	return c, err
 }
 
 // Results lists every policy's result, with indexgate's last.

@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// The forecast is worked out at priceSteps prices, from 1 up, each priceRatio times the one before.
+	priceSteps = 32
+	priceRatio = 1.5
+	// A forecast is taken to be wrong by about forecastError of itself. On the first day firstDayError is
+	// added, in proportion to the part of the day that is still to come.
+	forecastError = 0.08
+	firstDayError = 0.3
+	// However much events ask for, timers may have timersShare of what is left.
+	timersShare = 0.2
+)
+
+// Forecast is what a tick expects of the rest of the day. Arrivals go by it until the next tick.
+type Forecast struct {
+	// Price is the seconds of weighted waiting that it is worth to save one second of runtime.
+	Price float64 `json:"price,omitempty"`
+	// Demand is the runtime that ordinary runs would use before the refill at each price, those that wait
+	// included. It is empty until an hour has been seen, and ends early where the rest makes no difference.
+	Demand []int `json:"demand,omitempty"`
+	// Arrivals is the runtime that triggers still to come would use at no price, and Daily the same for a whole day.
+	Arrivals float64 `json:"arrivals,omitempty"`
+	Daily    float64 `json:"daily,omitempty"`
+	// Others is what runs that are not ours are expected to use, and Timers what timers will be given.
+	Others float64 `json:"others,omitempty"`
+	Timers float64 `json:"timers,omitempty"`
+	// Stretch is how many times longer than asked the timers' intervals must be, or zero if they fit.
+	Stretch float64 `json:"stretch,omitempty"`
+	// Busy is the fleet's present pace as a share of its mean.
+	Busy float64 `json:"busy,omitempty"`
+	// Watched is for how long the fleet has been watched, faded as its triggers are.
+	Watched float64 `json:"watched,omitempty"`
+}
+
+// demandAt is the demand at the highest step that is not above a price.
+func (f *Forecast) demandAt(price float64) float64 {
+	if len(f.Demand) == 0 {
+		return 0
+	}
+	return float64(f.Demand[min(priceStep(price), len(f.Demand)-1)])
+}
+
+func priceStep(price float64) int {
+	return min(int(math.Log(max(price, 1))/math.Log(priceRatio)), priceSteps-1)
+}
+
+// forecast replaces the last tick's forecast.
+func (s *Conditions) forecast(fleet *Fleet, offers []offer) {
+	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
+	*f = Forecast{Watched: math.Round(watched(m.Since, s.Now))}
+	if !s.Budget.Limited {
+		return
+	}
+	if m.hoursSeen() >= leastHours { // an hour not yet seen is taken to be like the quieter of the last two
+		h := m.At.Hour()
+		others := m.usual(m.Others, min(m.Others[(h+23)%24], m.Others[(h+22)%24])).remainder()
+		f.Others = math.Round(min(others.last(left), s.quota()/2))
+	}
+	room, timers := s.room()-f.Others-min(s.cover(), left+grace), fleet.timers*left
+	promised := min(timers, timersShare*max(room, 0))
+	if f.Watched >= hour && len(fleet.sample) > 0 {
+		s.price(fleet, offers, room-promised)
+	}
+	f.Timers = math.Round(min(timers, max(promised, room-(1+forecastError)*f.demandAt(0))))
+	if f.Timers < math.Round(timers) {
+		f.Stretch = rounded(fleet.weightedTimers * left / max(f.Timers, 1))
+	}
+}
+
+// price sets the demand and the price. If the demand were certain, the price would be the lowest at which
+// it fits the room. It is not, so this takes the mean of that price over the forecast's errors, by adding
+// up each step times the chance that the budget would still fall short at it.
+func (s *Conditions) price(fleet *Fleet, offers []offer, room float64) {
+	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
+	meanPace := fleet.bursts / f.Watched * hour
+	f.Busy = rounded(m.Pace / meanPace)
+	bursts := m.usual(m.Bursts, (m.Pace+meanPace)/2).remainder()
+	coming := bursts.last(left)
+
+	spread := forecastError
+	if !m.saw(len(hourly{}) - 1) {
+		spread += firstDayError * left / day
+	}
+	spread = math.Sqrt(spread*spread + 3/(coming+fewBursts)) // few bursts are a matter of chance, and differ in size
+
+	sample := make([]traffic, len(fleet.sample))
+	for i, r := range fleet.sample {
+		sample[i] = s.traffic(r.Member, 0)
+		sample[i].triggers *= r.count / fleet.bursts // for each burst in the fleet
+		f.Daily += sample[i].triggers * sample[i].costOfTrigger(&m.Habits, 0) * bursts.last(day)
+	}
+	f.Daily, f.Arrivals = math.Round(f.Daily), math.Round(f.Daily*coming/max(bursts.last(day), 1))
+
+	backlog, cover := s.backlog(offers), s.cover()
+	for step, price, below := 0, 1.0, 0.0; step < priceSteps; step, price, below = step+1, price*priceRatio, price {
+		var arrivals float64
+		for i := range sample {
+			t := &sample[i]
+			cost := t.costOfTrigger(&m.Habits, price)
+			// Triggers that come this close to the refill wait for it, or are paid for by the reserve as that shrinks.
+			closing := max(cover, price*cost/t.putOffWeight)
+			arrivals += t.triggers * cost * max(0, coming-bursts.last(closing))
+		}
+		f.Demand = append(f.Demand, int(arrivals+backlog[step]))
+		risk := chanceOfMore(arrivals, spread, room-backlog[step])
+		f.Price += risk * (price - below)
+		// With so much to spare, a large load fits whatever the price.
+		if f.Demand[step] == 0 || risk < 1e-6 && !slices.ContainsFunc(offers, func(o offer) bool { return o.yields() }) {
+			break
+		}
+	}
+	f.Price = rounded(f.Price)
+}
+
+// chanceOfMore is the chance that a log-normal quantity with the given median and spread exceeds a limit.
+func chanceOfMore(median, spread, limit float64) float64 {
+	switch {
+	case median == 0 && limit >= 0:
+		return 0
+	case limit <= 0:
+		return 1
+	}
+	return math.Erfc(math.Log(limit/median)/spread/math.Sqrt2) / 2
+}
+
+// costOfTrigger is a trigger's work, and its share of the overhead of the run that it would get at a price.
+func (t *traffic) costOfTrigger(habits *Habits, price float64) float64 {
+	// A burst takes more runs the less silence it waits for. On average a little over half of it is in line.
+	batch, steps := t.perBurst, t.burstSteps(habits, price, max(1, 0.6*t.perBurst))
+	for _, chance := range habits.Resumes[min(steps, burstSteps):burstSteps] {
+		batch *= 1 - chance
+	}
+	for _, chance := range habits.Resumes[burstSteps:max(steps, burstSteps)] {
+		batch /= max(1-chance, leastResumes)
+	}
+	batch = max(batch, 1)
+	// Gathering between bursts ends at the n for which 3n² + batch×n = 4 × worth × rate.
+	gathered := (math.Sqrt(batch*batch+48*t.worthOfOverhead(price)*t.perSecond) - batch) / 6
+	return t.work + t.overhead/max(batch, gathered)
+}
+
+// backlog is the runtime of the waiting runs that would start before the refill at each price. It leaves
+// out timers and the runs that yield.
+func (s *Conditions) backlog(offers []offer) (runtime [priceSteps]float64) {
+	left := s.untilRefill()
+	for i := range offers {
+		o, highest := &offers[i], math.Inf(1)
+		if o.class == ordinary {
+			if highest = s.bid(o); o.perSecond > 0 { // nor does it start if it is still gathering at the refill
+				n := float64(o.Triggers) + o.perSecond*left
+				highest = min(highest, n*(n+o.perBurst)/(2*o.perSecond)/o.worthOfOverhead(1))
+			}
+		}
+		if o.class <= ordinary && highest >= 1 {
+			runtime[priceStep(min(highest, math.MaxFloat32))] += min(o.length, s.Budget.RunLimit().Seconds(), left)
+		}
+	}
+	for step := priceSteps - 2; step >= 0; step-- {
+		runtime[step] += runtime[step+1]
+	}
+	return runtime
+}
