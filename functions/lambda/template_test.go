@@ -110,7 +110,7 @@ func TestTheTemplateSetsWhatTheCodeReads(t *testing.T) {
 	if _, err := start(t.Context(), r.platform); err != nil {
 		t.Fatal(err)
 	}
-	set, manual := resources(t)["Function"].Properties.Environment.Variables, readFile(t, "docs/deploying.md")
+	set, manual := resources(t)["Function"].Properties.Environment.Variables, readFile(t, "docs/settings.md")
 	for name := range set {
 		if !read[name] {
 			t.Errorf("the template sets %s, which the code does not read", name)
@@ -124,7 +124,7 @@ func TestTheTemplateSetsWhatTheCodeReads(t *testing.T) {
 			t.Errorf("the code reads %s, which the template does not set", name)
 		}
 		if !strings.HasPrefix(name, "AWS_") && !strings.Contains(manual, "`"+name+"`") {
-			t.Errorf("docs/deploying.md does not describe %s", name)
+			t.Errorf("docs/settings.md does not describe %s", name)
 		}
 	}
 }
