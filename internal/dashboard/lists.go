@@ -195,20 +195,24 @@ func countHolds(waiting []api.Item) []holdCount {
 	return holds
 }
 
-// narrowGroups groups the failures again, without those that Find leaves out.
+// narrowGroups leaves out the indexers that Find does not match, and the groups that then have none.
 func narrowGroups(find finder, groups []report.FailureGroup) []report.FailureGroup {
-	if len(find) == 0 {
-		return groups
-	}
-	var found []report.IndexerSummary
+	var narrowed []report.FailureGroup
 	for _, g := range groups {
+		found := report.FailureGroup{Message: g.Message}
 		for i, indexer := range g.Indexers {
 			if find.matches(indexer) {
-				found = append(found, report.IndexerSummary{Indexer: indexer, Failure: g.MessageOf(i)})
+				found.Indexers, found.Messages = append(found.Indexers, indexer), append(found.Messages, g.MessageOf(i))
 			}
 		}
+		if len(found.Indexers) == 1 {
+			found.Message = found.Messages[0]
+		}
+		if len(found.Indexers) > 0 {
+			narrowed = append(narrowed, found)
+		}
 	}
-	return report.GroupFailures(found)
+	return narrowed
 }
 
 func causeOf(visit Visit, g report.FailureGroup, runs map[string]*api.Run, clock health.Dispatcher) cause {

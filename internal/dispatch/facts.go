@@ -48,7 +48,7 @@ func (d *Dispatcher) basicFacts(s *state.Service, records []*state.Record, now t
 // Facts sums up the stored state for package health. A tick and a reader of the queue both use it.
 func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.UnreadableError, now time.Time) health.Facts {
 	f := d.basicFacts(v.Service, records, now)
-	f.Failures, f.Documents = groupFailures(state.Failed(records)), failedDocuments(state.Partial(records))
+	f.Failures, f.Documents = newestFailures(records, len(records)), failedDocuments(state.Partial(records))
 	for _, item := range unreadable {
 		f.Damaged = append(f.Damaged, item.Name)
 	}
@@ -76,10 +76,16 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 	return f
 }
 
-func groupFailures(failed []api.Item) []report.FailureGroup {
+// newestFailures groups by cause the indexers whose triggers have failed most recently, up to a limit.
+func newestFailures(records []*state.Record, limit int) []report.FailureGroup {
+	failed := slices.DeleteFunc(slices.Clone(records), func(r *state.Record) bool { return r.Triggers.Failure().Triggers == 0 })
+	if len(failed) > limit {
+		slices.SortStableFunc(failed, func(a, b *state.Record) int { return b.Triggers.Failure().At.Compare(a.Triggers.Failure().At) })
+		failed = failed[:limit]
+	}
 	indexers := make([]report.IndexerSummary, len(failed))
-	for i, item := range failed {
-		indexers[i] = report.IndexerSummary{Indexer: item.Indexer, Failure: item.Why}
+	for i, r := range failed {
+		indexers[i] = report.IndexerSummary{Indexer: r.Name(), Failure: r.Triggers.Failure().Why}
 	}
 	return report.GroupFailures(indexers)
 }

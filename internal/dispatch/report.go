@@ -59,10 +59,9 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		return TickReport{}, err
 	}
 	report.Facts = sync.OnceValue(func() health.Facts { return t.Dispatcher.Facts(t.View, records, t.damaged, now) })
-	// The totals say how many are new, and the lists have the newest first.
+	// The totals say how many are new.
 	if added.Failures > 0 {
-		failed := state.Failed(records)
-		report.News.Failures = groupFailures(failed[:min(added.Failures, len(failed))])
+		report.News.Failures = newestFailures(records, added.Failures)
 	}
 	if added.Runs.Partial > 0 {
 		partial := slices.DeleteFunc(state.Partial(records), func(p api.Partial) bool { return p.Run.DocumentsFailed == p.Run.FailedEarlier })

@@ -22,13 +22,18 @@ func (f Facts) Spent() Finding {
 	if !f.limited() || f.Budget.Remaining > 0 {
 		return Finding{}
 	}
-	situation := report.Situation{Budget: f.Budget, Lockout: f.Lockout, Indexers: f.Spenders}
-	situation.Budget.At = f.Now // so that the time to the refill is counted from now
-	headline := situation.Verdict().Text
+	headline := f.situation().Verdict().Text
 	if f.Held.Indexers > 0 {
 		headline += " " + f.describeHeld()
 	}
 	return Finding{State: BudgetSpent, Severity: Critical, Headline: headline}
+}
+
+// situation lets the function word its budget as the report command does, with times counted from now.
+func (f Facts) situation() report.Situation {
+	s := report.Situation{Budget: f.Budget, Lockout: f.Lockout, Indexers: f.Spenders}
+	s.Budget.At = f.Now
+	return s
 }
 
 func (f Facts) backlog() Finding {
@@ -47,19 +52,20 @@ func (f Facts) describeHeld() string {
 	return sentence
 }
 
-// shortage warns of a budget that has not yet made anything wait.
+// shortage warns of a budget that will make new runs wait.
 func (f Facts) shortage() Finding {
 	b := f.Budget
 	switch at := f.Forecast.RunsOutAt; {
-	case !f.limited() || b.Remaining == 0 || f.Held.Indexers > 0:
+	case !f.limited() || b.Remaining == 0:
 	case b.Remaining-f.Committed <= f.Forecast.Reserve:
 		return Finding{State: BudgetLow, Severity: Warning, Headline: fmt.Sprintf(
 			"The budget is low: %s is left, %s is committed to runs in flight and the reserve is %s. New runs may wait for the refill at %s.",
 			budget.Human(b.Remaining), budget.Human(f.Committed), budget.Human(f.Forecast.Reserve), report.Clock(b.End))}
-	case !at.IsZero():
+	case at.After(f.Now):
 		return Finding{State: BudgetRunningOut, Severity: Warning, Headline: fmt.Sprintf(
-			"At this pace the budget runs out at %s, %s before the refill. About %s of runs is expected and %s is left, so some will wait.",
-			report.Clock(at), budget.Human(b.End.Sub(at)), budget.Human(f.Forecast.Expected), budget.Human(b.Remaining))}
+			"At this pace the budget runs out at %s, %s before the refill%s. About %s of runs is expected and %s is left, so some will wait.",
+			report.Clock(at), budget.Human(b.End.Sub(at)), f.situation().TopSpender("; %s of today's runtime went to %s"),
+			budget.Human(f.Forecast.Expected), budget.Human(b.Remaining))}
 	}
 	return Finding{}
 }

@@ -19,7 +19,6 @@ type Overview struct {
 	Budget api.Budget
 	// Facts is what Queue.Health was made from.
 	Facts  health.Facts
-	Counts state.Counts
 	// Indexers is the names of all that have a record.
 	Indexers []string
 }
@@ -35,12 +34,12 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, err
 	}
 	now := q.dispatcher.Now()
-	o := Overview{Budget: q.publicBudget(v.Service), Facts: q.dispatcher.Facts(v, records, unreadable, now), Counts: v.Counts}
+	o := Overview{Budget: q.publicBudget(v.Service), Facts: q.dispatcher.Facts(v, records, unreadable, now)}
 	o.Queue = api.Queue{
 		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
 		Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second),
 		Refusal: v.Refusal.Error, RefusalSince: v.Refusal.Since.Truncate(time.Second),
-		Waiting: []api.Item{}, Running: []api.Item{}, Failed: state.Failed(records), Partial: state.Partial(records), Unrouted: unrouted(v.Routing),
+		Waiting: make([]api.Item, 0, o.Facts.Waiting), Running: []api.Item{}, Failed: state.Failed(records), Partial: state.Partial(records), Unrouted: unrouted(v.Routing),
 	}
 	for _, item := range unreadable {
 		o.Queue.Damaged = append(o.Queue.Damaged, api.Damaged{Indexer: item.Name, Why: web.Excerpt(state.WithRemedy(item).Error())})
@@ -60,6 +59,19 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 	slices.SortStableFunc(o.Queue.Waiting, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
 	slices.SortStableFunc(o.Queue.Running, func(a, b api.Item) int { return a.Since.Compare(b.Since) })
 	return o, nil
+}
+
+// Facts is an overview without its lists, and with the counts of all ticks so far.
+func (q *Queue) Facts(ctx context.Context) (health.Facts, state.Counts, error) {
+	v, err := q.dispatcher.View(ctx)
+	if err != nil {
+		return health.Facts{}, state.Counts{}, err
+	}
+	records, unreadable, err := q.db.Records.List(ctx)
+	if err != nil {
+		return health.Facts{}, state.Counts{}, err
+	}
+	return q.dispatcher.Facts(v, records, unreadable, q.dispatcher.Now()), v.Counts, nil
 }
 
 // DispatcherHealth is the part of an overview's facts that one read of the store gives.

@@ -70,15 +70,15 @@ func (s Situation) Verdict() Verdict {
 	case b.Exhausted:
 		v.State = Spent
 		v.Text, v.SpentAt = s.spent()
-		v.Text += s.topSpender(", %s of it by %s") + "; " + refill(b)
+		v.Text += s.TopSpender(", %s of it by %s") + "; " + refill(b)
 	case b.Remaining == 0:
-		v.State, v.Text = Spent, "The daily cap of "+budget.Human(b.Quota)+" is spent"+s.topSpender(", %s of it by %s")+"; "+refill(b)
+		v.State, v.Text = Spent, "The daily cap of "+budget.Human(b.Quota)+" is spent"+s.TopSpender(", %s of it by %s")+"; "+refill(b)
 	case !budget.Decide(b, budget.Claim{Committed: s.Committed, Reserve: s.Reserve}).Allowed:
-		v.State, v.Text = Low, "The budget is low: "+s.shortfall()+s.topSpender("; %s of today's runtime went to %s")+"; "+refill(b)
+		v.State, v.Text = Low, "The budget is low: "+s.shortfall()+s.TopSpender("; %s of today's runtime went to %s")+"; "+refill(b)
 	case !v.Forecast.RunsOutAt.IsZero():
 		v.State = RunningOut
 		v.Text = fmt.Sprintf("At this pace the budget runs out at %s, %s before the refill", Clock(v.Forecast.RunsOutAt),
-			budget.Human(b.End.Sub(v.Forecast.RunsOutAt))) + s.topSpender("; %s of today's runtime went to %s")
+			budget.Human(b.End.Sub(v.Forecast.RunsOutAt))) + s.TopSpender("; %s of today's runtime went to %s")
 	default:
 		v.State, v.Text = Fine, "The budget is fine"
 	}
@@ -122,8 +122,8 @@ func (s Situation) shortfall() string {
 	return left + " and the reserve is " + budget.Human(s.Reserve)
 }
 
-// topSpender fills format with the largest share and its owner. It gives nothing if the share is too small to name.
-func (s Situation) topSpender(format string) string {
+// TopSpender fills format with the largest share and its owner. It gives nothing if the share is too small to name.
+func (s Situation) TopSpender(format string) string {
 	var top IndexerSummary
 	var total time.Duration
 	for _, x := range s.Indexers {

@@ -75,7 +75,7 @@ func TestTheDashboardShowsTheDay(t *testing.T) {
 	r := busyDay(t)
 	before := r.sim.Requests().Total()
 	r.call("GET /", "").want(200,
-		"2 indexers have failed with this error", "1 indexer is waiting for the budget",
+		"At this pace the budget runs out at", "went to contracts-ocr", "2 indexers have failed with this error", "1 indexer is waiting for the budget",
 		`href="./?indexer=contracts-ocr"`, `<span class="tag">urgent</span>`, `<span class="tag">reset</span>`,
 		"connection string are invalid", "uploads/tenant-wingtip/",
 	).lacks("Sign out", "NaN", "ZgotmplZ", "src=", `href="http`)

@@ -54,11 +54,11 @@ func (s *Server) isReady(ctx context.Context) (bool, error) {
 }
 
 func (s *Server) metrics(r *http.Request) (reply, error) {
-	overview, err := s.options.Queue.Overview(r.Context())
+	facts, counts, err := s.options.Queue.Facts(r.Context())
 	if err != nil {
 		return reply{}, err
 	}
-	body, err := metrics.Prometheus(metrics.Measure(overview.Facts, overview.Counts))
+	body, err := metrics.Prometheus(metrics.Measure(facts, counts))
 	if err != nil {
 		return reply{}, err
 	}
