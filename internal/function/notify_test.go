@@ -73,13 +73,13 @@ func TestFailedDocumentsAreToldOnceInTheTeamsFormat(t *testing.T) {
 		if m.Type != "message" || m.Attachments[0].ContentType != "application/vnd.microsoft.card.adaptive" || m.Attachments[0].Content.Type != "AdaptiveCard" {
 			r.Fatalf("Teams would drop %+v", m)
 		}
-		var text string
+		var card strings.Builder
 		for _, block := range m.Attachments[0].Content.Body {
-			text += block.Text + "\n"
+			card.WriteString(block.Text + "\n")
 		}
 		for _, want := range []string{"25 documents failed in docs", `\[this\]`, `\<at\>`, "Embed", "throttled"} {
-			if !strings.Contains(text, want) {
-				r.Errorf("want %q in: %s", want, text)
+			if !strings.Contains(card.String(), want) {
+				r.Errorf("want %q in: %s", want, &card)
 			}
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/health"
 	"indexgate/internal/rules"
+	"indexgate/internal/testkit/peers"
 	"indexgate/internal/testkit/searchsim"
 )
 
@@ -38,6 +40,7 @@ func TestTheDashboard(t *testing.T) {
 				{"failed documents", morning, failedDocuments},
 				{"failures and their controls", morning, failuresAndControls},
 				{"who may do what", morning, permissions},
+				{"a printed command", morning, printedCommand},
 				{"an open page", morning, openPage},
 			} {
 				t.Run(c.name, func(t *testing.T) { c.play(newSite(t, start, c.timeOfDay)) })
@@ -207,6 +210,23 @@ func permissions(s *site) {
 	defer reply.Body.Close()
 	if !strings.HasPrefix(copied, "indexgate=") || reply.StatusCode != http.StatusUnauthorized {
 		s.Errorf("after signing out, the cookie %q got %s", copied, reply.Status)
+	}
+}
+
+func printedCommand(s *site) {
+	s.sim.SpendAs("docs", 3*time.Hour)
+	s.until(5*time.Second, func(api.Queue) bool {
+		b, err := s.client.Budget(s.ctx)
+		return err == nil && *b.UsedSeconds > 0
+	})
+	s.signIn(s.url, readToken)
+	printed, err := chromedp.Run(s.ctx, chromedp.Evaluate[string]("document.querySelector('#spenders code').innerText"))
+	s.must(err)
+	args, _ := strings.CutPrefix(printed, "indexgate ")
+	command := exec.CommandContext(s.ctx, peers.Build(s.T, "./action"), strings.Fields(args)...)
+	command.Env = []string{"AZURE_SEARCH_API_KEY=" + adminKey}
+	if output, err := command.CombinedOutput(); err != nil || !strings.Contains(string(output), "docs") {
+		s.Errorf("%s: %v\n%s", printed, err, output)
 	}
 }
 
