@@ -44,12 +44,17 @@ func (f Facts) backlog() Finding {
 }
 
 func (f Facts) describeHeld() string {
-	sentence := fmt.Sprintf("%s waiting for the budget, with about %s of runs.", subject(f.Held.Indexers, "is", "are"), budget.Human(f.Held.Runtime))
-	// While nothing can start, nobody can say when the line will move.
-	if at := f.Forecast.ClearsAt; at.After(f.Now) && f.CanWork() && !f.Paused {
-		sentence += fmt.Sprintf(" The backlog should clear at about %s, in %s.", f.Clock(at), f.Until(at))
+	return fmt.Sprintf("%s waiting for the budget, with about %s of runs.%s",
+		subject(f.Held.Indexers, "is", "are"), budget.Human(f.Held.Runtime), f.describeClearing())
+}
+
+// describeClearing is empty while nothing can start, since nobody can then say when the line will move.
+func (f Facts) describeClearing() string {
+	at := f.Forecast.ClearsAt
+	if !at.After(f.Now) || !f.CanWork() || f.Paused {
+		return ""
 	}
-	return sentence
+	return fmt.Sprintf(" The backlog should clear at about %s, in %s.", f.Clock(at), f.Until(at))
 }
 
 // shortage warns of a budget that will make new runs wait.
@@ -61,6 +66,11 @@ func (f Facts) shortage() Finding {
 		return Finding{State: BudgetLow, Severity: Warning, Headline: fmt.Sprintf(
 			"The budget is low: %s is left, %s is committed to runs in flight and the reserve is %s. New runs may wait for the refill at %s.",
 			budget.Human(b.Remaining), budget.Human(f.Committed), budget.Human(f.Forecast.Reserve), report.Clock(b.End))}
+	case at.IsZero():
+	case !at.After(f.Now) && f.Held.Indexers == 0 && f.Waiting > 0: // The budget has not held them yet, as while they settle.
+		return Finding{State: Backlog, Severity: Warning, indexers: f.Waiting, Headline: fmt.Sprintf(
+			"%s waiting, and the budget cannot cover that: about %s of runs is expected before the refill, and %s is left.%s",
+			subject(f.Waiting, "is", "are"), budget.Human(f.Forecast.Expected), budget.Human(b.Remaining), f.describeClearing())}
 	case at.After(f.Now):
 		return Finding{State: BudgetRunningOut, Severity: Warning, Headline: fmt.Sprintf(
 			"At this pace the budget runs out at %s, %s before the refill%s. About %s of runs is expected and %s is left, so some will wait.",

@@ -3,10 +3,13 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"indexgate/internal/api"
+	"indexgate/internal/health"
 	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
@@ -162,5 +165,38 @@ func TestTheDashboardGoesByTheServicesClock(t *testing.T) {
 		r.trigger("docs")
 		r.tick(7)
 		r.call("GET /", "").want(200, "7 min so far", "Last tick at 09:07 UTC").lacks("No tick has run")
+	}
+}
+
+func TestABacklogIsTheHeadlineFromTheMomentItIsTriggered(t *testing.T) {
+	r := newRig(t)
+	r.restart(map[string]string{"INDEXGATE_SETTLE": "30s"})
+	for i := range 500 {
+		r.sim.AddIndexer(searchsim.Indexer{Name: fmt.Sprintf("shop-%04d", i), Overhead: 30 * time.Minute})
+	}
+	r.tick(1)
+	r.call("POST /triggers", `{"indexers": "shop-*", "estimateSeconds": 1800}`).want(202)
+	for _, ticks := range []int{0, 1, 10, 60} {
+		r.tick(ticks)
+		// 250 hours of runs, at 24 hours a day.
+		got := r.queue().Health
+		if got.State != health.Backlog || !regexp.MustCompile(`^[45]\d\d indexers are waiting.* should clear .* in 1[012] days`).MatchString(got.Headline) {
+			t.Errorf("after %d more ticks the health is %+v", ticks, got)
+		}
+	}
+}
+
+func TestTheBudgetShowsAsLowExactlyWhenOrdinaryRunsWait(t *testing.T) {
+	// A tenth of the quota is 144 minutes. By 23:01 the dispatcher keeps back less than that.
+	for left, wantLow := range map[time.Duration]bool{140 * time.Minute: false, 10 * time.Minute: true} {
+		r := newRig(t)
+		r.clock.Advance(14 * time.Hour)
+		r.sim.Spend(24*time.Hour - left)
+		r.tick(1)
+		shown := r.queue().Health
+		trigger := r.call("POST /triggers", `{"indexers": "docs", "estimateSeconds": 20}`).want(202).triggers()[0]
+		if (shown.State == health.BudgetLow) != wantLow || (trigger.Hold == api.HoldBudget) != wantLow {
+			t.Errorf("with %s left the health is %+v, and the trigger %+v", left, shown, trigger)
+		}
 	}
 }
