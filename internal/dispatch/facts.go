@@ -46,13 +46,14 @@ func (d *Dispatcher) basicFacts(s *state.Service, records []*state.Record, now t
 }
 
 // Facts sums up the stored state for package health. A tick and a reader of the queue both use it.
-func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.UnreadableError, now time.Time) health.Facts {
-	f := d.basicFacts(v.Service, records, now)
+// It also gives the wait of each record's first waiting trigger, or a zero one, since those are costly to work out.
+func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.UnreadableError, now time.Time) (health.Facts, []Wait) {
+	f, waits := d.basicFacts(v.Service, records, now), make([]Wait, len(records))
 	f.Failures, f.Documents = newestFailures(records, len(records)), failedDocuments(state.Partial(records))
 	for _, item := range unreadable {
 		f.Damaged = append(f.Damaged, item.Name)
 	}
-	for _, r := range records {
+	for i, r := range records {
 		if used := r.UsedToday(f.Budget.Start); used > 0 {
 			f.Spenders = append(f.Spenders, report.IndexerSummary{Indexer: r.Name(), Used: used})
 		}
@@ -60,7 +61,8 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 		if waiting.Count == 0 {
 			continue
 		}
-		wait, waited := d.Explain(v, r, waiting.First, now), now.Sub(waiting.Since())
+		waits[i] = d.Explain(v, r, waiting.First, now)
+		wait, waited := &waits[i], now.Sub(waiting.Since())
 		switch {
 		case wait.Capped, wait.Hold == api.HoldPaused: // Someone has asked for this.
 		case wait.Hold == api.HoldBudget:
@@ -73,7 +75,7 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 	}
 	slices.SortStableFunc(f.Spenders, func(a, b report.IndexerSummary) int { return cmp.Compare(b.Used, a.Used) })
 	f.Forecast = d.forecast(v, records, now)
-	return f
+	return f, waits
 }
 
 // newestFailures groups by cause the indexers whose triggers have failed most recently, up to a limit.

@@ -58,7 +58,10 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 	if err != nil {
 		return TickReport{}, err
 	}
-	report.Facts = sync.OnceValue(func() health.Facts { return t.Dispatcher.Facts(t.View, records, t.damaged, now) })
+	report.Facts = sync.OnceValue(func() health.Facts {
+		facts, _ := t.Facts(t.View, records, t.damaged, now)
+		return facts
+	})
 	// The totals say how many are new.
 	if added.Failures > 0 {
 		report.News.Failures = newestFailures(records, added.Failures)

@@ -25,16 +25,21 @@ func (q *Queue) describe(v dispatch.View, r *state.Record, n trigger.Number, now
 	case trigger.Running:
 		q.describeRunning(&t, v, r, now)
 	case trigger.Waiting:
-		wait := q.dispatcher.Explain(v, r, n, now)
-		setWait(&t, wait.Hold, wait.Why, wait.ExpectedAt)
-		t.EstimateSeconds = budget.Seconds(wait.Estimate)
-		if soFar := r.Work.Run; !r.InFlight() && !r.Triggers.NeedsReset(n) {
-			if t.Run = api.NewRun(soFar); soFar.Cause.LeavesWork() {
-				t.Why = soFar.Cause.Describe() + "; " + t.Why
-			}
-		}
+		t = describeWaiting(r, n, q.dispatcher.Explain(v, r, n, now))
 	}
 	return t, err
+}
+
+// describeWaiting describes a trigger that no run has taken on.
+func describeWaiting(r *state.Record, n trigger.Number, wait dispatch.Wait) api.Trigger {
+	t := api.Trigger{ID: r.ID(n), Indexer: r.Name(), EstimateSeconds: budget.Seconds(wait.Estimate)}
+	setWait(&t, wait.Hold, wait.Why, wait.ExpectedAt)
+	if soFar := r.Work.Run; !r.InFlight() && !r.Triggers.NeedsReset(n) {
+		if t.Run = api.NewRun(soFar); soFar.Cause.LeavesWork() {
+			t.Why = soFar.Cause.Describe() + "; " + t.Why
+		}
+	}
+	return t
 }
 
 func withConcerns(why string, s run.Summary) string {

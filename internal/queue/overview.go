@@ -34,7 +34,8 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, err
 	}
 	now := q.dispatcher.Now()
-	o := Overview{Budget: q.publicBudget(v.Service), Facts: q.dispatcher.Facts(v, records, unreadable, now)}
+	facts, waits := q.dispatcher.Facts(v, records, unreadable, now)
+	o := Overview{Budget: q.publicBudget(v.Service), Facts: facts}
 	o.Queue = api.Queue{
 		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
 		Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second),
@@ -44,9 +45,9 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 	for _, item := range unreadable {
 		o.Queue.Damaged = append(o.Queue.Damaged, api.Damaged{Indexer: item.Name, Why: web.Excerpt(state.WithRemedy(item).Error())})
 	}
-	for _, r := range records {
-		if item, ok := q.item(v, r, r.Triggers.Waiting(), now); ok {
-			o.Queue.Waiting = append(o.Queue.Waiting, item)
+	for i, r := range records {
+		if g := r.Triggers.Waiting(); g.Count > 0 {
+			o.Queue.Waiting = append(o.Queue.Waiting, itemOf(describeWaiting(r, g.First, waits[i]), g))
 		}
 		if item, ok := q.item(v, r, r.Triggers.Running(), now); ok {
 			item.Since, item.Reset = r.Work.Grant.At.Truncate(time.Second), r.Work.Grant.Reset
@@ -71,7 +72,8 @@ func (q *Queue) Facts(ctx context.Context) (health.Facts, state.Counts, error) {
 	if err != nil {
 		return health.Facts{}, state.Counts{}, err
 	}
-	return q.dispatcher.Facts(v, records, unreadable, q.dispatcher.Now()), v.Counts, nil
+	facts, _ := q.dispatcher.Facts(v, records, unreadable, q.dispatcher.Now())
+	return facts, v.Counts, nil
 }
 
 // DispatcherHealth is the part of an overview's facts that one read of the store gives.
@@ -89,7 +91,11 @@ func (q *Queue) item(v dispatch.View, r *state.Record, g trigger.Group, now time
 		return api.Item{}, false
 	}
 	first, _ := q.describe(v, r, g.First, now) // A live trigger is neither unknown nor forgotten.
-	return api.Item{Trigger: first, Triggers: g.Count, Priority: g.Priority, Reset: g.Reset, Since: g.Since().Truncate(time.Second)}, true
+	return itemOf(first, g), true
+}
+
+func itemOf(first api.Trigger, g trigger.Group) api.Item {
+	return api.Item{Trigger: first, Triggers: g.Count, Priority: g.Priority, Reset: g.Reset, Since: g.Since().Truncate(time.Second)}
 }
 
 func unrouted(r state.Routing) []api.Unrouted {

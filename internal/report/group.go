@@ -76,8 +76,14 @@ func causeOf(message, indexer string) string {
 	// A tenant's number, as in tenant-042, usually names its data source and its index too.
 	number := strings.TrimFunc(indexer, func(r rune) bool { return !unicode.IsDigit(r) })
 	var cause strings.Builder
+	cause.Grow(len(message) + 1)
 	var closingQuote rune
 	for word := range strings.SplitSeq(message, " ") {
+		if len(word) < len(indexer) && isPlainWord(word) { // Most words are, and a fleet's messages have many.
+			cause.WriteString(word)
+			cause.WriteByte(' ')
+			continue
+		}
 		var quoted bool
 		quoted, closingQuote = followQuotes(word, closingQuote)
 		switch digits := countDigits(word); {
@@ -97,6 +103,15 @@ func causeOf(message, indexer string) string {
 
 // digitsInAnID is how many digits mark a word as a GUID or a timestamp, even in quotes.
 const digitsInAnID = 12
+
+func isPlainWord(word string) bool {
+	for i := range len(word) {
+		if lower := word[i] | ('a' - 'A'); lower < 'a' || lower > 'z' {
+			return false
+		}
+	}
+	return true
+}
 
 func countDigits(word string) (digits int) {
 	for _, r := range word {

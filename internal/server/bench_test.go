@@ -29,6 +29,7 @@ func BenchmarkABadDay(b *testing.B) {
 	for len(r.queue().Failed) < fleet {
 		r.tick(10)
 	}
+	r.call("PUT /rules", "rules: [{indexers: shop-*, weight: 2}, {indexers: shop-00*, weight: 4}]").want(200)
 	r.sim.Spend(24 * time.Hour)
 	r.tick(5)
 	r.call("POST /triggers", everyShop).want(202)

@@ -24,7 +24,7 @@ func TestPicture(t *testing.T) {
 	r.must(os.WriteFile(page, r.send("GET /", "", r.signIn(token)).want(200).Body.Bytes(), 0o600))
 	args := []string{
 		"--headless", "--hide-scrollbars", "--disable-gpu", "--disable-background-networking", "--user-data-dir=" + filepath.Join(folder, "profile"),
-		"--window-size=1180,1660", "--force-device-scale-factor=1.5", "--screenshot=" + filepath.Join(peers.Root(), "docs", "dashboard.png"),
+		"--window-size=1180,1620", "--force-device-scale-factor=1.5", "--screenshot=" + filepath.Join(peers.Root(), "docs", "dashboard.png"),
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
