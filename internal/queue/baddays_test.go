@@ -134,7 +134,7 @@ func TestAnUnknownFullPassIsPricedFromTheSizeOfItsIndex(t *testing.T) {
 	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 8 * time.Second, Documents: 2}})
 	r.sim.Spend(21 * time.Hour) // too little for a run to the time limit
 	id := r.submit("docs", queue.Request{Reset: true, Awaited: true})
-	if got := r.expect(id, api.Running, ""); got.EstimateSeconds < 80*4 || got.EstimateSeconds > 600 {
+	if got := r.expect(id, api.Running, ""); got.EstimateSeconds != 80*4 {
 		t.Errorf("the trigger is %+v", got)
 	}
 }

@@ -38,7 +38,7 @@ type Attempt struct {
 	Contested bool      `json:"contested,omitempty"`
 	Began     time.Time `json:"began,omitzero"` // the start of the run that is being followed
 	Figure    Figure    `json:"figure,omitempty"`
-	// OddLooks counts the statuses in a row that contradicted the earlier ones.
+	// OddLooks counts the statuses in a row, since the last POST, that contradicted the earlier ones.
 	OddLooks int `json:"oddLooks,omitempty"`
 	// Ended is set when the run has ended, but cannot be judged until the service's budget figures catch up.
 	Ended time.Time `json:"ended,omitzero"`

@@ -106,7 +106,7 @@ func (a Attempt) begin(v View) (Attempt, Step) {
 }
 
 func (a Attempt) send(v View, intent Phase, post Action) (Attempt, Step) {
-	a.Phase, a.SentAt, a.Looks = intent, v.Status.At, 0
+	a.Phase, a.SentAt, a.Looks, a.OddLooks = intent, v.Status.At, 0, 0
 	a.Began, a.Figure, a.Ended = time.Time{}, "", time.Time{}
 	if post == SendRun {
 		a.Sent++

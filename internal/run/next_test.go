@@ -230,6 +230,15 @@ func TestAnEmptyHistoryIsNoEvidence(t *testing.T) {
 		s.status.Entries = nil
 		s.after(time.Minute).wants(run.Wait)
 	})
+	t.Run("each reset that is sent gets the same patience", func(t *testing.T) {
+		s := newStory(t)
+		s.status.Entries, s.attempt.Reset = nil, true
+		for range 2 {
+			s.wants(run.SendReset)
+			s.after(time.Minute).wants(run.Wait)
+			s.after(time.Minute).wants(run.Wait)
+		}
+	})
 }
 
 func TestOneWrongDateCostsNoRun(t *testing.T) {
