@@ -40,7 +40,7 @@ archives:
       mode: 0755
       mtime: "{{ .CommitDate }}"
     files:
-      - src: "{LICENSE,*.md,docs/*,docs/internals/*,examples/*.yml,examples/other-ci/*,prometheus/alerts.yml,rules.schema.json}"
+      - src: "{LICENSE,*.md,docs/*,examples/*.yml,examples/other-ci/*,prometheus/alerts.yml,rules.schema.json}"
         info: &document
           <<: *program
           mode: 0644
