@@ -77,27 +77,28 @@ linters:
           files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/blobroute, desc: it is in a higher layer}
+            - {pkg: indexgate/internal/waitlist, desc: it is in a higher layer}
         below-dispatch:
-          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute}/**", "!$test"]
+          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,waitlist}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/dispatch, desc: it is in a higher layer}
         below-queue:
-          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,dispatch}/**", "!$test"]
+          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,waitlist,dispatch}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/queue, desc: it is in a higher layer}
         below-serving:
-          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,dispatch,queue}/**", "!$test"]
+          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,waitlist,dispatch,queue}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/server, desc: it is in a higher layer}
             - {pkg: indexgate/internal/dashboard, desc: it is in a higher layer}
             - {pkg: indexgate/internal/metrics, desc: it is in a higher layer}
             - {pkg: indexgate/internal/notify, desc: it is in a higher layer}
         below-function:
-          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,dispatch,queue,server,dashboard,metrics,notify}/**", "!$test"]
+          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,waitlist,dispatch,queue,server,dashboard,metrics,notify}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/function, desc: it is in a higher layer}
         below-cli:
-          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,dispatch,queue,server,dashboard,metrics,notify,function}/**", "!$test"]
+          files: ["**/internal/{web,search,entra,azstorage,clock,gate,verify,api,store,state,blobroute,waitlist,dispatch,queue,server,dashboard,metrics,notify,function}/**", "!$test"]
           deny:
             - {pkg: indexgate/internal/cli, desc: it is in a higher layer}
         command-line:

@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/state"
 	"indexgate/internal/store"
 	"indexgate/internal/trigger"
+	"indexgate/internal/waitlist"
 )
 
 // shortPathEvery keeps a burst for one indexer from taking the short path once for each trigger.
@@ -37,7 +38,7 @@ type Receipt struct {
 }
 
 // Admit stores the orders, and then starts at once what the policy allows. It returns the view as it last saw it.
-func (d *Dispatcher) Admit(ctx, azure context.Context, v View, orders []Order) (View, []Receipt, error) {
+func (d *Dispatcher) Admit(ctx, azure context.Context, v waitlist.View, orders []Order) (waitlist.View, []Receipt, error) {
 	receipts, err := d.storeOrders(ctx, v, orders)
 	if err != nil {
 		return v, nil, err
@@ -62,7 +63,7 @@ func (d *Dispatcher) Admit(ctx, azure context.Context, v View, orders []Order) (
 	return v, receipts, nil
 }
 
-func (d *Dispatcher) storeOrders(ctx context.Context, v View, orders []Order) ([]Receipt, error) {
+func (d *Dispatcher) storeOrders(ctx context.Context, v waitlist.View, orders []Order) ([]Receipt, error) {
 	receipts, errs := make([]Receipt, len(orders)), make([]error, len(orders))
 	d.Gate.Each(len(orders), func(i int) { // one that fails does not keep the others from being stored
 		o, rule := orders[i], v.Rules.For(orders[i].Indexer)

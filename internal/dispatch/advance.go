@@ -6,6 +6,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
+	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
@@ -156,4 +157,18 @@ func (p *pass) write(ctx context.Context, it *item, change func(*state.Record) e
 		it.record = next
 	}
 	return err
+}
+
+// learnRun tells the policy of the record's run in flight, which has ended.
+func (p *pass) learnRun(r *state.Record, out gate.Outcome) {
+	served := r.Triggers.Running()
+	sample := policy.Sample{
+		Entry: out.Step.Entry, Cause: out.Step.Cause, Large: r.Work.Grant.Reset || out.Attempt.Progress.Cuts > 0,
+		Estimate: r.Work.Grant.Cost, Triggers: served.Count, Since: served.Since(),
+	}
+	if served.Priority != budget.Bulk { // bulk asks to wait, so its waiting earns nothing
+		sample.Waited = served.Waited(r.Work.Grant.At)
+	}
+	conditions := p.Conditions(out.Step.Entry.Start)
+	r.Costs, r.Profile = conditions.Learn(r.Costs, r.Profile, sample)
 }

@@ -32,7 +32,7 @@ func (t *tick) addUp() books {
 	for i := range t.fleet {
 		r := t.fleet[i].record
 		b.ownTotal += r.Totals.Runtime
-		members[i] = member(t.View, r)
+		members[i] = t.Member(r)
 		if r.InFlight() || r.LastRun.End.After(lately) {
 			r.Work.Attempt.CountOwn(&b.own, r.LastRun, reading.RunLimit())
 		}
@@ -44,7 +44,7 @@ func (t *tick) addUp() books {
 		for i := 0; i < len(t.fleet) && yield(&t.fleet[i].record.Costs); i++ {
 		}
 	})
-	conditions := t.conditions(t.Service, now)
+	conditions := t.Conditions(now)
 	conditions.Peers = b.peers
 	b.fleet = conditions.Survey(members)
 	return b
@@ -96,6 +96,6 @@ func (t *tick) decideAll(s *state.Service, now time.Time, line []policy.Candidat
 		return nil, nil
 	}
 	var starts []policy.Start
-	starts, s.Memory = policy.Tick(t.conditions(s, now), &t.books.fleet, line)
+	starts, s.Memory = policy.Tick(t.With(s).Conditions(now), &t.books.fleet, line)
 	return starts, nil
 }

@@ -29,6 +29,7 @@ import (
 	"indexgate/internal/gate"
 	"indexgate/internal/rules"
 	"indexgate/internal/state"
+	"indexgate/internal/waitlist"
 )
 
 const (
@@ -80,20 +81,19 @@ func New(c Config) *Dispatcher {
 // Now is the service's time.
 func (d *Dispatcher) Now() time.Time { return d.Gate.Search.Now() }
 
-// View is the service's record with the rules in force. All that is said or decided of an indexer rests on one.
-type View struct {
-	*state.Service
-	Rules rules.Set
-}
-
 // View reads the service's record and the rules.
-func (d *Dispatcher) View(ctx context.Context) (View, error) {
+func (d *Dispatcher) View(ctx context.Context) (waitlist.View, error) {
 	svc, err := d.DB.Service(ctx)
 	if err != nil {
-		return View{}, err
+		return waitlist.View{}, err
 	}
 	set, err := d.DB.Rules(ctx, svc)
-	return View{svc, set}, err
+	return d.ViewOf(svc, set), err
+}
+
+// ViewOf is View for a caller that has read both.
+func (d *Dispatcher) ViewOf(svc *state.Service, set rules.Set) waitlist.View {
+	return waitlist.View{Service: svc, Rules: set, Settings: waitlist.Settings{DailyCap: d.DailyCap, TickEvery: d.TickEvery, Alarms: d.Alarm != nil}}
 }
 
 // readBudget returns the service's record with a reading that was taken after the call began.

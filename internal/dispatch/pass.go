@@ -14,6 +14,7 @@ import (
 	"indexgate/internal/search"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
+	"indexgate/internal/waitlist"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // pass is one round of following and starting runs, by the short path or by a tick.
 type pass struct {
 	*Dispatcher
-	View
+	waitlist.View
 	azure context.Context
 	items []item
 
@@ -124,16 +125,11 @@ func (p *pass) shortlist() (chosen []*item, err error) {
 		add(owners[start.Index])
 	}
 	for i, c := range line {
-		if costUnknown(owners[i].record, c) && (c.Awaited || c.Reset && p.ticking && len(chosen) < len(starts)+measuredPerTick) {
+		if waitlist.CostUnknown(owners[i].record, c) && (c.Awaited || c.Reset && p.ticking && len(chosen) < len(starts)+measuredPerTick) {
 			add(owners[i])
 		}
 	}
 	return chosen, err
-}
-
-// costUnknown reports whether inspecting the indexer would give its candidate a better price.
-func costUnknown(r *state.Record, c policy.Candidate) bool {
-	return c.Estimate == 0 && (!r.Inspected || r.Costs.PassUnknown(c.Reset) && !r.Work.Measured)
 }
 
 // inspect reads the indexer's status, unless the pass has one.
@@ -193,8 +189,8 @@ func (p *pass) lineUp(now time.Time) (line []policy.Candidate, owners []*item) {
 			continue
 		}
 		for _, reset := range [...]bool{false, true} {
-			if c, ok := candidate(p.View, r, reset, now); ok {
-				if _, held := p.held(p.View, r, c, now); !held {
+			if c, ok := p.Candidate(r, reset, now); ok {
+				if _, held := p.Held(r, c, now); !held {
 					line, owners = append(line, c), append(owners, it)
 				}
 			}
@@ -241,4 +237,12 @@ func (p *pass) grant(ctx context.Context) error {
 	}
 	p.Service, p.started = svc, len(grants)
 	return nil
+}
+
+// book reserves the runtime of a run that is really about to start.
+func book(s *state.Service, c policy.Candidate, start policy.Start, now time.Time) *state.Grant {
+	g := state.Grant{Tick: s.Ticks, At: now, Cost: start.Cost, AtRisk: start.AtRisk, Reset: c.Reset}
+	s.Book(g)
+	s.Memory = s.Memory.Granted(start, s.Watch.Last.End)
+	return &g
 }

@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/health"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
+	"indexgate/internal/waitlist"
 )
 
 // TickReport is what a tick found, for metrics and notifications.
@@ -48,7 +49,7 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		added = sum
 		added.Subtract(&s.Reported)
 		s.Reported, s.Refusal, s.TickAt, s.Lease = sum, state.Refusal(records, s.Refusal), now, state.Lease{}
-		facts := t.basicFacts(s, active, now)
+		facts := t.With(s).BasicFacts(t.Health(s, now), active)
 		report.News, report.Counts = s.Told.Update(facts, oldestOpen), added.Counts()
 		if facts.Outage().State == "" {
 			report.Counts.Ticks = 1
@@ -59,16 +60,16 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		return TickReport{}, err
 	}
 	report.Facts = sync.OnceValue(func() health.Facts {
-		facts, _ := t.Facts(t.View, records, t.damaged, now)
+		facts, _ := t.Facts(t.Health(t.Service, now), records, t.damaged)
 		return facts
 	})
 	// The totals say how many are new.
 	if added.Failures > 0 {
-		report.News.Failures = newestFailures(records, added.Failures)
+		report.News.Failures = waitlist.NewestFailures(records, added.Failures)
 	}
 	if added.Runs.Partial > 0 {
 		partial := slices.DeleteFunc(state.Partial(records), func(p api.Partial) bool { return p.Run.DocumentsFailed == p.Run.FailedEarlier })
-		report.News.Documents = failedDocuments(partial[:min(added.Runs.Partial, len(partial))])
+		report.News.Documents = waitlist.FailedDocuments(partial[:min(added.Runs.Partial, len(partial))])
 	}
 	return report, nil
 }

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/state"
+	"indexgate/internal/waitlist"
 )
 
 const (
@@ -37,11 +39,12 @@ func (d *Dispatcher) Wake(ctx context.Context, indexers []string) error {
 
 // shortPath makes a pass over a few records. It needs no lease and never reads the fleet, and the tick
 // finishes whatever it leaves for any reason. It returns the view and the records as it last saw them.
-func (d *Dispatcher) shortPath(ctx, azure context.Context, v View, records []*state.Record) (View, []*state.Record) {
+func (d *Dispatcher) shortPath(ctx, azure context.Context, v waitlist.View, records []*state.Record) (waitlist.View, []*state.Record) {
 	if v.Paused || len(records) == 0 {
 		return v, records
 	}
-	p := pass{Dispatcher: d, View: v, azure: azure, decide: d.decideArrivals}
+	p := pass{Dispatcher: d, View: v, azure: azure}
+	p.decide = p.decideArrivals
 	for _, r := range records {
 		_, elsewhere := d.starting.LoadOrStore(r.Indexer, true)
 		if p.items = append(p.items, item{record: r, elsewhere: elsewhere}); !elsewhere {
@@ -62,7 +65,7 @@ func (p *pass) startArrivals(ctx context.Context) error {
 		}
 	}
 	// A run that has ended since the last tick must not keep others waiting for the next.
-	p.follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.endIsAwaited(p.View, r, now) })
+	p.follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.EndIsAwaited(r, now) })
 	return p.start(ctx)
 }
 
@@ -102,4 +105,9 @@ func (p *pass) refreshBudget(ctx context.Context) error {
 		p.Service, p.budgetRead = svc, true
 	}
 	return err
+}
+
+// decideArrivals is the short path's decision.
+func (p *pass) decideArrivals(s *state.Service, now time.Time, line []policy.Candidate) ([]policy.Start, error) {
+	return policy.Arrive(p.With(s).Conditions(now), line), nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"indexgate/internal/rules"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
 	"indexgate/internal/web"
@@ -50,7 +51,7 @@ func (d *Dispatcher) Tick(ctx context.Context) (TickReport, error) {
 func (d *Dispatcher) tick(ctx context.Context) (TickReport, error) {
 	azure, cancel := leaveTimeToWrite(ctx)
 	defer cancel()
-	t := &tick{pass: pass{Dispatcher: d, azure: azure, ticking: true}, holder: store.Token(d.DB.Random())}
+	t := &tick{pass: pass{Dispatcher: d, View: d.ViewOf(nil, rules.Set{}), azure: azure, ticking: true}, holder: store.Token(d.DB.Random())}
 	t.decide = t.decideAll
 	if held, err := t.takeLease(ctx); err != nil || !held {
 		return TickReport{Skipped: true}, err

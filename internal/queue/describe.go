@@ -7,14 +7,14 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/dispatch"
 	"indexgate/internal/run"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
+	"indexgate/internal/waitlist"
 )
 
 // describe gives a trigger's public form.
-func (q *Queue) describe(v dispatch.View, r *state.Record, n trigger.Number, now time.Time) (api.Trigger, error) {
+func (q *Queue) describe(v waitlist.View, r *state.Record, n trigger.Number, now time.Time) (api.Trigger, error) {
 	current, outcome, err := r.Triggers.State(n)
 	t := api.Trigger{ID: r.ID(n), Indexer: r.Name(), State: current, Why: outcome.Why, Run: api.NewRun(outcome.Run)}
 	switch current {
@@ -25,13 +25,13 @@ func (q *Queue) describe(v dispatch.View, r *state.Record, n trigger.Number, now
 	case trigger.Running:
 		q.describeRunning(&t, v, r, now)
 	case trigger.Waiting:
-		t = describeWaiting(r, n, q.dispatcher.Explain(v, r, n, now))
+		t = describeWaiting(r, n, v.Explain(r, n, now))
 	}
 	return t, err
 }
 
 // describeWaiting describes a trigger that no run has taken on.
-func describeWaiting(r *state.Record, n trigger.Number, wait dispatch.Wait) api.Trigger {
+func describeWaiting(r *state.Record, n trigger.Number, wait waitlist.Wait) api.Trigger {
 	t := api.Trigger{ID: r.ID(n), Indexer: r.Name(), EstimateSeconds: budget.Seconds(wait.Estimate)}
 	setWait(&t, wait.Hold, wait.Why, wait.ExpectedAt)
 	if soFar := r.Work.Run; !r.InFlight() && !r.Triggers.NeedsReset(n) {
@@ -50,7 +50,7 @@ func withConcerns(why string, s run.Summary) string {
 }
 
 // describeRunning describes a trigger that a run has taken on. It shows as waiting until the service has accepted that run.
-func (q *Queue) describeRunning(t *api.Trigger, v dispatch.View, r *state.Record, now time.Time) {
+func (q *Queue) describeRunning(t *api.Trigger, v waitlist.View, r *state.Record, now time.Time) {
 	w, nextTick := &r.Work, v.TickAt.Add(q.dispatcher.TickEvery)
 	if nextTick.Before(now) {
 		nextTick = now
@@ -70,7 +70,7 @@ func (q *Queue) describeRunning(t *api.Trigger, v dispatch.View, r *state.Record
 	}
 }
 
-func whyRunning(v dispatch.View, r *state.Record, now time.Time) string {
+func whyRunning(v waitlist.View, r *state.Record, now time.Time) string {
 	switch a := &r.Work.Attempt; {
 	case v.Trouble != "":
 		return "its run has started, but the service cannot be read, so it may have ended: " + v.Trouble

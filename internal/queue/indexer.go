@@ -7,11 +7,11 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/dispatch"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
+	"indexgate/internal/waitlist"
 )
 
 // serviceMaxAge is how old a copy of the service's record will do for a question about one indexer.
@@ -39,7 +39,7 @@ func (q *Queue) Indexer(ctx context.Context, name string) (api.Indexer, error) {
 	if err != nil {
 		return api.Indexer{}, state.WithRemedy(err)
 	}
-	return q.describeIndexer(dispatch.View{Service: svc, Rules: set}, r)
+	return q.describeIndexer(q.dispatcher.ViewOf(svc, set), r)
 }
 
 // lookUp reads an indexer's status into its record.
@@ -70,7 +70,7 @@ func (q *Queue) lookUp(ctx context.Context, name string, svc *state.Service) (*s
 	})
 }
 
-func (q *Queue) describeIndexer(v dispatch.View, r *state.Record) (api.Indexer, error) {
+func (q *Queue) describeIndexer(v waitlist.View, r *state.Record) (api.Indexer, error) {
 	now, success := q.dispatcher.Now(), r.Outline.LastSuccess()
 	x := api.Indexer{
 		Indexer: r.Name(), State: api.Idle, UsedSeconds: budget.Seconds(r.UsedToday(now)), CheckedAt: r.CheckedAt,
@@ -86,7 +86,7 @@ func (q *Queue) describeIndexer(v dispatch.View, r *state.Record) (api.Indexer, 
 	}
 	var done time.Time
 	if running, ok := q.item(v, r, r.Triggers.Running(), now); ok {
-		x.State, x.Why, x.Hold, done = running.State, running.Why, running.Hold, q.dispatcher.ExpectedEnd(v, r, now)
+		x.State, x.Why, x.Hold, done = running.State, running.Why, running.Hold, v.ExpectedEnd(r, now)
 	}
 	if waiting, ok := q.item(v, r, r.Triggers.Waiting(), now); ok {
 		if x.State == api.Idle {

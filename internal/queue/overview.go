@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/dispatch"
 	"indexgate/internal/health"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
+	"indexgate/internal/waitlist"
 	"indexgate/internal/web"
 )
 
@@ -18,7 +18,7 @@ type Overview struct {
 	Queue  api.Queue
 	Budget api.Budget
 	// Facts is what Queue.Health was made from.
-	Facts  health.Facts
+	Facts health.Facts
 	// Indexers is the names of all that have a record.
 	Indexers []string
 }
@@ -34,7 +34,7 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, err
 	}
 	now := q.dispatcher.Now()
-	facts, waits := q.dispatcher.Facts(v, records, unreadable, now)
+	facts, waits := v.Facts(q.dispatcher.Health(v.Service, now), records, unreadable)
 	o := Overview{Budget: q.publicBudget(v.Service), Facts: facts}
 	o.Queue = api.Queue{
 		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
@@ -72,7 +72,7 @@ func (q *Queue) Facts(ctx context.Context) (health.Facts, state.Counts, error) {
 	if err != nil {
 		return health.Facts{}, state.Counts{}, err
 	}
-	facts, _ := q.dispatcher.Facts(v, records, unreadable, q.dispatcher.Now())
+	facts, _ := v.Facts(q.dispatcher.Health(v.Service, q.dispatcher.Now()), records, unreadable)
 	return facts, v.Counts, nil
 }
 
@@ -86,7 +86,7 @@ func (q *Queue) DispatcherHealth(ctx context.Context) (health.Dispatcher, error)
 }
 
 // item describes a group of the record's triggers by the first of them in line. It reports false for an empty group.
-func (q *Queue) item(v dispatch.View, r *state.Record, g trigger.Group, now time.Time) (api.Item, bool) {
+func (q *Queue) item(v waitlist.View, r *state.Record, g trigger.Group, now time.Time) (api.Item, bool) {
 	if g.Count == 0 {
 		return api.Item{}, false
 	}

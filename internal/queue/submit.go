@@ -17,6 +17,7 @@ import (
 	"indexgate/internal/state"
 	"indexgate/internal/store"
 	"indexgate/internal/trigger"
+	"indexgate/internal/waitlist"
 	"indexgate/internal/webhook"
 )
 
@@ -90,7 +91,7 @@ func (q *Queue) SubmitBlobs(ctx context.Context, blobs []webhook.Blob) ([]api.Tr
 }
 
 // viewForIntake lets triggers in although the rules are damaged. Nothing starts until they are replaced.
-func (q *Queue) viewForIntake(ctx context.Context) (dispatch.View, error) {
+func (q *Queue) viewForIntake(ctx context.Context) (waitlist.View, error) {
 	v, err := q.dispatcher.View(ctx)
 	if _, damaged := store.Damaged(err); damaged && v.Service != nil {
 		v.Service = v.Clone()
@@ -100,7 +101,7 @@ func (q *Queue) viewForIntake(ctx context.Context) (dispatch.View, error) {
 }
 
 // admit stores the orders, takes the short path, and describes the triggers.
-func (q *Queue) admit(ctx, azure context.Context, v dispatch.View, orders []dispatch.Order) ([]api.Trigger, error) {
+func (q *Queue) admit(ctx, azure context.Context, v waitlist.View, orders []dispatch.Order) ([]api.Trigger, error) {
 	v, receipts, err := q.dispatcher.Admit(ctx, azure, v, orders)
 	if err != nil {
 		return nil, err

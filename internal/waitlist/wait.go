@@ -1,4 +1,4 @@
-package dispatch
+package waitlist
 
 import (
 	"cmp"
@@ -23,8 +23,8 @@ type Wait struct {
 	Capped bool
 }
 
-// held says what keeps a candidate from the policy altogether: a rule, or its settle time.
-func (d *Dispatcher) held(v View, r *state.Record, c policy.Candidate, now time.Time) (Wait, bool) {
+// Held says what keeps a candidate from the policy altogether: a rule, or its settle time.
+func (v View) Held(r *state.Record, c policy.Candidate, now time.Time) (Wait, bool) {
 	rule := v.Rules.For(r.Indexer)
 	if rule.Paused {
 		return Wait{Hold: api.HoldPaused, Why: fmt.Sprintf("%s pauses this indexer", rule.PausedBy)}, true
@@ -34,7 +34,7 @@ func (d *Dispatcher) held(v View, r *state.Record, c policy.Candidate, now time.
 	// One run a day always starts, so that a low cap cannot block an indexer for ever.
 	today := now.Truncate(budget.Window)
 	if used := r.UsedToday(now); rule.DailyCap > 0 && !r.LastRun.Start.Before(today) && r.LastRun.Length() > 0 {
-		if cost := d.cost(v, c, now); used+cost > rule.DailyCap {
+		if cost := v.cost(c, now); used+cost > rule.DailyCap {
 			why := fmt.Sprintf("%s caps this indexer at %s a day; it has used %s, and its next run would take about %s",
 				rule.DailyCapBy, budget.Human(rule.DailyCap), budget.Human(used), budget.Human(cost))
 			return Wait{Hold: api.HoldBudget, Why: why, ExpectedAt: today.Add(budget.Window), Capped: true}, true
@@ -52,21 +52,21 @@ func (d *Dispatcher) held(v View, r *state.Record, c policy.Candidate, now time.
 
 // Explain says why a trigger that no run has taken on still waits. That is worked out when someone asks,
 // so that a tick need not write to every record that waits.
-func (d *Dispatcher) Explain(v View, r *state.Record, n trigger.Number, now time.Time) Wait {
-	c, _ := candidate(v, r, r.Triggers.NeedsReset(n), now)
-	wait := d.explain(v, r, c, n, now)
-	wait.Estimate = d.cost(v, c, now)
+func (v View) Explain(r *state.Record, n trigger.Number, now time.Time) Wait {
+	c, _ := v.Candidate(r, r.Triggers.NeedsReset(n), now)
+	wait := v.explain(r, c, n, now)
+	wait.Estimate = v.cost(c, now)
 	// Without an alarm it is a tick that starts it.
-	byAlarm := d.Alarm != nil && (wait.Hold == api.HoldSettling || wait.Hold == api.HoldUpload || wait.Hold == api.HoldGathering)
-	if next := v.TickAt.Add(d.TickEvery); !byAlarm && !wait.ExpectedAt.IsZero() && wait.ExpectedAt.Before(next) {
+	byAlarm := v.Settings.Alarms && (wait.Hold == api.HoldSettling || wait.Hold == api.HoldUpload || wait.Hold == api.HoldGathering)
+	if next := v.TickAt.Add(v.Settings.TickEvery); !byAlarm && !wait.ExpectedAt.IsZero() && wait.ExpectedAt.Before(next) {
 		wait.ExpectedAt = next
 	}
 	return wait
 }
 
-func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trigger.Number, now time.Time) Wait {
-	w, last, nextTick := &r.Work, v.Watch.Last, now.Add(minTick)
-	hold, held := d.held(v, r, c, now)
+func (v View) explain(r *state.Record, c policy.Candidate, n trigger.Number, now time.Time) Wait {
+	w, last, nextTick := &r.Work, v.Watch.Last, now.Add(time.Minute)
+	hold, held := v.Held(r, c, now)
 	switch {
 	case v.Paused:
 		return Wait{Hold: api.HoldPaused, Why: "the queue is paused, and it starts after that is resumed"}
@@ -75,7 +75,7 @@ func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trig
 	case !r.Triggers.Due(n, now):
 		return Wait{Hold: api.HoldUpload, Why: "the file may still be being written", ExpectedAt: r.Triggers.NextUploadAt(now)}
 	case last.Exhausted && (v.Trouble == "" || now.Before(last.End)):
-		wait := d.policyWait(v, r, c, now)
+		wait := v.policyWait(r, c, now)
 		if wait.Why = "the daily quota is spent, so it waits for the refill"; !now.Before(last.End) {
 			wait.Why = "the daily quota is spent, and the service has not confirmed the refill yet"
 		}
@@ -83,13 +83,13 @@ func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trig
 	case v.Trouble != "":
 		return Wait{Hold: api.HoldService, Why: "the budget cannot be read: " + v.Trouble, ExpectedAt: nextTick}
 	case r.InFlight():
-		return Wait{Hold: api.HoldBusy, Why: "a run that began before it is in progress", ExpectedAt: d.ExpectedEnd(v, r, now)}
+		return Wait{Hold: api.HoldBusy, Why: "a run that began before it is in progress", ExpectedAt: v.ExpectedEnd(r, now)}
 	case !r.Due(v.Ticks):
-		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextLook-v.Ticks) * d.TickEvery)}
+		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextLook-v.Ticks) * v.Settings.TickEvery)}
 	case !v.BudgetKnown():
 		return Wait{Hold: api.HoldService, Why: "the budget has not been read yet", ExpectedAt: nextTick}
 	}
-	wait := d.policyWait(v, r, c, now)
+	wait := v.policyWait(r, c, now)
 	if held && (wait.Hold == api.HoldTurn || wait.ExpectedAt.Before(hold.ExpectedAt)) {
 		return hold
 	}
@@ -97,14 +97,14 @@ func (d *Dispatcher) explain(v View, r *state.Record, c policy.Candidate, n trig
 }
 
 // ExpectedEnd is when the record's run in flight is expected to end.
-func (d *Dispatcher) ExpectedEnd(v View, r *state.Record, now time.Time) time.Time {
+func (v View) ExpectedEnd(r *state.Record, now time.Time) time.Time {
 	limit := v.Watch.Last.RunLimit()
 	return now.Add(run.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
 }
 
 // resetEstimate is the users' estimate for a run after a reset. That run serves the ordinary triggers too,
 // so it may not start at a lower price than they gave.
-func resetEstimate(v View, r *state.Record, resets trigger.Group, now time.Time) time.Duration {
+func (v View) resetEstimate(r *state.Record, resets trigger.Group, now time.Time) time.Duration {
 	price := cmp.Or(resets.Estimate, r.Costs.Estimate(true, v.Peers, v.Watch.Last.RunLimit()).Length)
 	if ordinary := r.Triggers.Asking(false, now).Estimate; ordinary > price {
 		return ordinary

@@ -1,41 +1,22 @@
-package dispatch
+package waitlist
 
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"indexgate/internal/api"
 	"indexgate/internal/health"
 	"indexgate/internal/report"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
-	"indexgate/internal/web"
 )
 
-// failedTick is a tick of this process that the store did not let finish.
-type failedTick struct {
-	at  time.Time
-	err error
-}
-
-// Health gives the facts that say whether the dispatcher can do its work.
-func (d *Dispatcher) Health(s *state.Service, now time.Time) health.Dispatcher {
-	h := health.Dispatcher{
-		Now: now, LastTickAt: s.TickAt, TickEvery: d.TickEvery, Uptime: d.DB.Clock.Now().Sub(d.startedAt),
-		Unreadable: health.Fault{Error: s.Trouble, Since: s.TroubleSince}, Refused: s.Refusal,
-	}
-	if failed := d.failedTick.Load(); failed != nil && !failed.at.Before(s.TickAt) {
-		h.TickError = web.Excerpt(failed.err.Error())
-	}
-	return h
-}
-
-// basicFacts is the part of the facts that is cheap enough for every tick.
-func (d *Dispatcher) basicFacts(s *state.Service, records []*state.Record, now time.Time) health.Facts {
+// BasicFacts is the part of the facts that is cheap enough for every tick.
+func (v View) BasicFacts(dispatcher health.Dispatcher, records []*state.Record) health.Facts {
+	now := dispatcher.Now
 	f := health.Facts{
-		Dispatcher: d.Health(s, now), Paused: s.Paused,
-		Budget: s.Budget(d.DailyCap), Lockout: s.Watch.Lockout, Committed: s.Committed + s.Granted,
+		Dispatcher: dispatcher, Paused: v.Paused,
+		Budget: v.Budget(v.Settings.DailyCap), Lockout: v.Watch.Lockout, Committed: v.Committed + v.Granted,
 	}
 	for _, r := range records {
 		if waiting := r.Triggers.Waiting(); waiting.Count > 0 {
@@ -47,9 +28,10 @@ func (d *Dispatcher) basicFacts(s *state.Service, records []*state.Record, now t
 
 // Facts sums up the stored state for package health. A tick and a reader of the queue both use it.
 // It also gives the wait of each record's first waiting trigger, or a zero one, since those are costly to work out.
-func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.UnreadableError, now time.Time) (health.Facts, []Wait) {
-	f, waits := d.basicFacts(v.Service, records, now), make([]Wait, len(records))
-	f.Failures, f.Documents = newestFailures(records, len(records)), failedDocuments(state.Partial(records))
+func (v View) Facts(dispatcher health.Dispatcher, records []*state.Record, unreadable []*store.UnreadableError) (health.Facts, []Wait) {
+	now := dispatcher.Now
+	f, waits := v.BasicFacts(dispatcher, records), make([]Wait, len(records))
+	f.Failures, f.Documents = NewestFailures(records, len(records)), FailedDocuments(state.Partial(records))
 	for _, item := range unreadable {
 		f.Damaged = append(f.Damaged, item.Name)
 	}
@@ -61,7 +43,7 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 		if waiting.Count == 0 {
 			continue
 		}
-		waits[i] = d.Explain(v, r, waiting.First, now)
+		waits[i] = v.Explain(r, waiting.First, now)
 		wait, waited := &waits[i], now.Sub(waiting.Since())
 		switch {
 		case wait.Capped, wait.Hold == api.HoldPaused: // Someone has asked for this.
@@ -74,12 +56,12 @@ func (d *Dispatcher) Facts(v View, records []*state.Record, unreadable []*store.
 		}
 	}
 	slices.SortStableFunc(f.Spenders, func(a, b report.IndexerSummary) int { return cmp.Compare(b.Used, a.Used) })
-	f.Forecast = d.forecast(v, records, now)
+	f.Forecast = v.forecast(records, now)
 	return f, waits
 }
 
-// newestFailures groups by cause the indexers whose triggers have failed most recently, up to a limit.
-func newestFailures(records []*state.Record, limit int) []report.FailureGroup {
+// NewestFailures groups by cause the indexers whose triggers have failed most recently, up to a limit.
+func NewestFailures(records []*state.Record, limit int) []report.FailureGroup {
 	failed := slices.DeleteFunc(slices.Clone(records), func(r *state.Record) bool { return r.Triggers.Failure().Triggers == 0 })
 	if len(failed) > limit {
 		slices.SortStableFunc(failed, func(a, b *state.Record) int { return b.Triggers.Failure().At.Compare(a.Triggers.Failure().At) })
@@ -92,8 +74,8 @@ func newestFailures(records []*state.Record, limit int) []report.FailureGroup {
 	return report.GroupFailures(indexers)
 }
 
-// failedDocuments leaves out the indexers that have only warnings.
-func failedDocuments(partial []api.Partial) (list []health.FailedDocuments) {
+// FailedDocuments leaves out the indexers that have only warnings.
+func FailedDocuments(partial []api.Partial) (list []health.FailedDocuments) {
 	for _, p := range partial {
 		if p.Run.DocumentsFailed == 0 {
 			continue
