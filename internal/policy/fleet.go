@@ -11,9 +11,8 @@ const sampleSize = 64
 
 // Habits is what the fleet's indexers have in common.
 type Habits struct {
-	// Activity is the geometric mean of the indexers' activity, and Wait the mean of their mean waits.
+	// Activity is the geometric mean of the indexers' activity.
 	Activity float64 `json:"activity,omitempty"`
-	Wait     float64 `json:"wait,omitempty"`
 	// Resumes is the chance that a trigger comes during each step of silence, if none came before it.
 	Resumes [silenceSteps]float64 `json:"resumes,omitzero"`
 	// Overrun is the most by which a run has outlasted its estimate lately.
@@ -41,7 +40,7 @@ type representative struct {
 // Survey sums up the fleet.
 func (s *Conditions) Survey(members []Member) (f Fleet) {
 	var gaps [silenceSteps + 1]float64
-	var active, logActivity, waits, runtime float64
+	var active, logActivity, runtime float64
 	runtimes := make([]float64, len(members))
 	for i := range members {
 		m := &members[i]
@@ -60,7 +59,7 @@ func (s *Conditions) Survey(members []Member) (f Fleet) {
 			f.newBursts++
 		}
 		bursts := max(p.Bursts, 1) * kept
-		active, logActivity, waits = active+1, logActivity+math.Log(p.activity()*kept), waits+p.Waited/(p.Triggers+2)
+		active, logActivity = active+1, logActivity+math.Log(p.activity()*kept)
 		runtimes[i] = p.Triggers*kept*rate.PerTrigger.Seconds() + bursts*rate.Overhead.Seconds()
 		f.bursts, runtime = f.bursts+bursts, runtime+runtimes[i]
 		addGaps(&gaps, p)
@@ -68,7 +67,7 @@ func (s *Conditions) Survey(members []Member) (f Fleet) {
 	if runtime == 0 {
 		return f
 	}
-	f.habits.Activity, f.habits.Wait = rounded(math.Exp(logActivity/active)), math.Round(waits/active)
+	f.habits.Activity = rounded(math.Exp(logActivity / active))
 	longer := gaps[silenceSteps]
 	for step := silenceSteps - 1; step >= 0; step-- {
 		longer += gaps[step]

@@ -140,8 +140,8 @@ func (t *traffic) costOfTrigger(habits *Habits, price float64) float64 {
 		batch /= max(1-chance, leastResumes)
 	}
 	batch = max(batch, 1)
-	// Gathering between bursts ends at the n for which 3n² + batch×n = 4 × worth × rate.
-	gathered := (math.Sqrt(batch*batch+48*t.worthOfOverhead(price)*t.perSecond) - batch) / 6
+	// Gathering between bursts ends at the n for which 5n² + batch×n = 8 × worth × rate: see gathering.
+	gathered := (math.Sqrt(batch*batch+160*t.worthOfOverhead(price)*t.perSecond) - batch) / 10
 	return t.work + t.overhead/max(batch, gathered)
 }
 

@@ -15,7 +15,7 @@ const (
 	// grace is added to the time until the refill, which may come late.
 	grace = 10 * minute
 	// A load starts if the budget also covers the others' demand at loadPrice and loadBidShare of its own bid.
-	loadPrice    = 64.0
+	loadPrice    = 400.0
 	loadBidShare = 0.1
 	// Resets and bulk runs leave this share of the quota at the start of the day, and less as it passes,
 	// against a forecast that is too low. They leave more until every hour of the day has been seen.
@@ -106,12 +106,15 @@ func (s *Conditions) reserve() float64 {
 	return max(s.plainReserve()*left/day, min(s.cover(), float64(s.Running+1)*left+grace))
 }
 
-// reserveFor is what one run must leave. An urgent run may spend it all.
+// reserveFor is what one run must leave. An urgent run may spend the reserve.
 func (s *Conditions) reserveFor(o *offer) float64 {
 	reserve := s.reserve()
 	switch {
 	case o.class == urgent && !o.yields():
-		return 0
+		if o.Estimate > 0 || o.Awaited || o.Costs.Served.Runs == 0 {
+			return 0
+		}
+		return min(o.cost()+minute, grace) // Our own estimate is a mean, so many runs outlast it.
 	case o.class <= overdue:
 		return reserve
 	case o.Awaited: // as the Action decides without the function

@@ -12,22 +12,22 @@ import (
 const (
 	// An indexer's waiting counts for more the quieter it is, so that a busy one cannot crowd out the others.
 	// Against gathering, a trigger counts once, and quietBonus times more for an indexer of typical activity.
-	quietBonus = 4.0
+	quietBonus = 10.0
 	// Against being put off, it counts putOffWeight times for a typical indexer, since tomorrow must pay for
 	// the work all the same. However busy the indexer, it keeps leastPutOffShare of that.
-	putOffWeight     = 8.0
+	putOffWeight     = 10.0
 	leastPutOffShare = 0.1
 	// leastActivity is added to each indexer's relative activity, so that no weight is unbounded.
 	leastActivity = 0.15
-	// An indexer's weight doubles once its mean wait is patience times the fleet's, or two hours if that is
-	// less. That evens out the waits. Against being put off it grows by mostImpatience times at most.
-	patience       = 4.0
+	// An indexer's weight doubles once its mean wait reaches patience, which evens out the waits. Against
+	// being put off it grows by mostImpatience times at most, or a runaway script would outbid everyone.
+	patience       = 2 * hour
 	mostImpatience = 5.0
 	// A step of silence is part of a burst while at least this share of silences end in it.
 	leastResumes = 0.04
 	// An indexer whose overheads come to a thousandth of the quota has little to save, and waits for the end
 	// of a burst as if the price were at most smallSaverPrice. The bound grows with the square of its share.
-	smallSaverPrice = 30.0
+	smallSaverPrice = 120.0
 	// A rate is taken over at least this long, so that the first hours' few triggers do not make a busy indexer.
 	leastWatch = 4 * hour
 )
@@ -72,7 +72,7 @@ func (s *Conditions) traffic(m *Member, waited float64) traffic {
 	activity, weight := p.activity()*kept, cmp.Or(m.Weight, 1)
 	relative := activity/cmp.Or(habits.Activity, 1) + leastActivity
 	meanWait := (p.Waited*kept + waited) / (t.triggers + 2) // two that did not wait, so that one long wait is no record
-	impatience := 1 + meanWait/min(patience*(habits.Wait+2*minute), 2*hour)
+	impatience := 1 + meanWait/patience
 	t.gatherWeight = weight * impatience * (1 + quietBonus/(relative*relative))
 	t.putOffWeight = weight * min(impatience, mostImpatience) * putOffWeight * (leastPutOffShare + 1/relative)
 
@@ -197,13 +197,13 @@ func (s *Conditions) gathering(o *offer) (atMost, likely float64) {
 	if rate == 0 {
 		return atMost, atMost
 	}
-	short := o.worthOfOverhead(f.Price) - o.Waited.Seconds() - n*(n+o.perBurst)/(4*rate)
+	short := o.worthOfOverhead(f.Price) - o.Waited.Seconds() - n*(n+o.perBurst)/(8*rate)
 	if short <= 0 {
 		return atMost, atMost
 	}
-	// As triggers keep coming, that sum grows by slope×t + 3/4×rate×t² in t seconds.
-	slope := 1.5*n + o.perBurst/4
-	return max(atMost, short/n), max(atMost, (math.Sqrt(slope*slope+3*rate*short)-slope)/(1.5*rate))
+	// As triggers keep coming, that sum grows by slope×t + 5/8×rate×t² in t seconds.
+	slope := 1.25*n + o.perBurst/8
+	return max(atMost, short/n), max(atMost, (math.Sqrt(slope*slope+2.5*rate*short)-slope)/(1.25*rate))
 }
 
 // stretching is how much longer a timer's run should wait, so that its interval grows by the day's stretch.

@@ -3,7 +3,7 @@
 // Each tick forecasts the rest of the day and sets a price: how many seconds of waiting it is worth to
 // save one second of runtime. The price is zero while the budget is ample. A run is held while that
 // pays at the price, either to share its overhead with triggers that are likely to come, or until the
-// refill. docs/scheduling.md has a worked example.
+// refill. docs/internals/scheduling.md has a worked example.
 //
 // Inside the package, lengths of time are seconds in a float64.
 package policy

@@ -1,4 +1,4 @@
-// Command replay is the scheduling benchmark: see docs/scheduling.md.
+// Command replay is the scheduling benchmark: see docs/internals/scheduling.md.
 package main
 
 import (
@@ -20,7 +20,7 @@ import (
 const usage = `usage: replay [flags] [FILE...]
 
 Replays each workload (gzipped JSON) under the baselines and under indexgate, on a virtual clock.
-With no files it generates the project's own nine kinds.
+With -seeds, or with no files, it generates the project's own nine kinds.
 
 `
 
@@ -28,6 +28,7 @@ const maxSeeds = 1000
 
 type options struct {
 	json        bool
+	generate    bool
 	first, last uint64 // seeds
 	only, chart string
 	lag         time.Duration
@@ -44,7 +45,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
-	case err != nil: // the flag set has said why
+	case err != nil: // parse has said why
 		return 2
 	}
 	workloads, err := o.workloads()
@@ -68,12 +69,17 @@ func parse(args []string, stderr io.Writer) (options, error) {
 		flags.PrintDefaults()
 	}
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON for each workload and policy")
-	flags.Func("seeds", "with no files: a seed, or a `range` such as 101-110 (default 1)", o.setSeeds)
+	flags.Func("seeds", "generate workloads for a seed, or a `range` such as 101-110 (default 1)", o.setSeeds)
 	flags.StringVar(&o.only, "only", "", "replay only the workloads with this `name`")
 	flags.StringVar(&o.chart, "chart", "", "draw the first workload's third day, gated and ungated, in this SVG `file`")
 	flags.DurationVar(&o.lag, "lag", 0, "have the service report to indexgate the budget as it stood this `long` ago")
 	err := flags.Parse(args)
 	o.files = flags.Args()
+	if err == nil && (o.lag < 0 || o.lag > time.Hour) {
+		err = errors.New("-lag must be from 0 to 1h")
+		_, _ = fmt.Fprintln(stderr, err)
+	}
+	o.generate = o.generate || len(o.files) == 0
 	return o, err
 }
 
@@ -82,6 +88,7 @@ func (o *options) setSeeds(text string) error {
 	if !isRange {
 		to = from
 	}
+	o.generate = true
 	var badFirst, badLast error
 	o.first, badFirst = strconv.ParseUint(strings.TrimSpace(from), 10, 32)
 	o.last, badLast = strconv.ParseUint(strings.TrimSpace(to), 10, 32)
@@ -106,7 +113,7 @@ func (o options) workloads() (all []source, err error) {
 		}
 		all = append(all, source{w, path})
 	}
-	for seed := o.first; len(o.files) == 0 && seed <= o.last; seed++ {
+	for seed := o.first; o.generate && seed <= o.last; seed++ {
 		for _, w := range replay.Generate(seed) {
 			all = append(all, source{w, fmt.Sprint("seed ", seed)})
 		}

@@ -91,6 +91,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"is for indexer 7":   broken("[100, 0", "[100, 7"),
 		"out of order":       broken("5000", "50"),
 		"is not [atSecond":   broken("20, 1]", "20]"),
+		"from 0 to 1h":       {"-lag", "-5m"},
 		"such as 101-110":    {"-seeds", "9-1"},
 		`is named "missing"`: {"-only", "missing"},
 	} {
