@@ -64,6 +64,7 @@ func TestADayOfErrorsFailsATriggerAndAnOutageDoesNot(t *testing.T) {
 	const day = 24 * 60
 	for _, kind := range []searchsim.Kind{searchsim.KindStatus, searchsim.KindRun, searchsim.KindReset} {
 		r := newRig(t, searchsim.Config{}, "docs")
+		r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 8 * time.Second, Documents: 2}})
 		r.sim.Inject(searchsim.Fault{Kind: kind, Status: http.StatusInternalServerError, Times: searchsim.Forever})
 		id := r.submit("docs", queue.Request{Reset: true})
 		r.ticks(day - 60)
@@ -74,6 +75,13 @@ func TestADayOfErrorsFailsATriggerAndAnOutageDoesNot(t *testing.T) {
 			t.Errorf("with %v failing, the queue holds %+v", kind, q)
 		}
 	}
+
+	// An empty history may hide a reset, so it is read three times before each new one. That takes half as long again.
+	neverRun := newRig(t, searchsim.Config{}, "docs")
+	neverRun.sim.Inject(searchsim.Fault{Kind: searchsim.KindReset, Status: http.StatusInternalServerError, Times: searchsim.Forever})
+	reset := neverRun.submit("docs", queue.Request{Reset: true})
+	neverRun.ticks(day*3/2 + 60)
+	neverRun.expect(reset, api.Failed, "HTTP 500")
 
 	r := newRig(t, searchsim.Config{}, "docs")
 	id := r.trigger("docs")
