@@ -71,7 +71,7 @@ func (t *table) replace(routes []route) {
 // readRoutes reads the routes from the service's indexers and data sources.
 func readRoutes(ctx context.Context, g gate.Gate) ([]route, error) {
 	bySource, sourceOf := map[string]route{}, map[route]string{}
-	err := g.Try(ctx, 2, func(ctx context.Context, i int) error {
+	err := g.TryEach(ctx, 2, func(ctx context.Context, i int) error {
 		if i == 0 {
 			indexers, err := g.Search.Indexers(ctx)
 			for _, x := range indexers {

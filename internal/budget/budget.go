@@ -108,9 +108,9 @@ func (b Budget) WithUsed(measured time.Duration) Budget {
 	return b
 }
 
-// Later updates b from a newer reading that gives only the service's remaining runtime, as an indexer's status does.
+// UpdatedFrom updates b from a newer reading that gives only the service's remaining runtime, as an indexer's status does.
 // It reports false if the two cannot be combined, for example because a refill came between them.
-func (b Budget) Later(partial Budget) (Budget, bool) {
+func (b Budget) UpdatedFrom(partial Budget) (Budget, bool) {
 	if !b.Limited || !partial.Limited || !b.End.Equal(partial.End) || partial.Remaining > b.Remaining {
 		return b, false
 	}

@@ -65,7 +65,7 @@ func TestALockoutRunsFromTheLastGoodReadingToTheConfirmedRefill(t *testing.T) {
 		t.Errorf("the lockout is %+v, want %+v", w.Lockout, want)
 	}
 	blind := budget.Watch{}.Observe(reading(noon.Add(-24*time.Hour), time.Hour), none).Observe(reading(noon, 0), none)
-	if want := (budget.Lockout{From: noon.Add(-12 * time.Hour), Blind: true}); blind.Lockout != want {
+	if want := (budget.Lockout{From: noon.Add(-12 * time.Hour), StartUnknown: true}); blind.Lockout != want {
 		t.Errorf("with only yesterday's reading the lockout is %+v, want %+v", blind.Lockout, want)
 	}
 }

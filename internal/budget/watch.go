@@ -7,9 +7,9 @@ import "time"
 type Lockout struct {
 	From  time.Time `json:"from,omitzero"`
 	Until time.Time `json:"until,omitzero"` // zero until the service confirms the refill
-	// Blind means that no earlier reading showed budget left. The true start is then unknown, and From is the
+	// StartUnknown means that no earlier reading showed budget left. The true start is then unknown, and From is the
 	// beginning of the window.
-	Blind bool `json:"blind,omitempty"`
+	StartUnknown bool `json:"blind,omitempty"`
 }
 
 // Open reports whether the lockout has begun and no refill has been confirmed.
@@ -41,9 +41,9 @@ type Watch struct {
 	Last    Budget  `json:"last,omitzero"`
 	Lockout Lockout `json:"lockout,omitzero"` // the latest one
 
-	// Fall is how much the remaining runtime dropped in about the last MaxLag. The same amount again is assumed to be
+	// RecentDrop is how much the remaining runtime dropped in about the last MaxLag. The same amount again is assumed to be
 	// uncounted, which is the only estimate available for other people's runs.
-	Fall time.Duration `json:"fall,omitempty"`
+	RecentDrop time.Duration `json:"fall,omitempty"`
 	// Latest is the last reading that showed budget left.
 	Latest Margin `json:"latest,omitzero"`
 	// BeforeRefill is the last such reading before the latest refill, which was noticed at RefilledAt.
@@ -80,13 +80,13 @@ func (w Watch) Observe(b Budget, own OwnRuns) Watch {
 	case b.Exhausted && !w.Lockout.Open() && w.Last.At.After(b.Start.Add(-lateRefill)):
 		w.Lockout = Lockout{From: w.Last.At}
 	case b.Exhausted && !w.Lockout.Open():
-		w.Lockout = Lockout{From: b.Start, Blind: true}
+		w.Lockout = Lockout{From: b.Start, StartUnknown: true}
 	case !b.Exhausted && w.Lockout.Open():
 		w.Lockout.Until = b.At
 	}
 	if b.refilledSince(w.Last) {
 		if !w.Last.Exhausted { // our runs went on spending until the refill
-			w.Latest.Spare = w.Last.Remaining - own.until(b.At) - w.Fall
+			w.Latest.Spare = w.Last.Remaining - own.until(b.At) - w.RecentDrop
 		}
 		// The window can change a little before its refill comes. The two then count as one event.
 		if b.At.Sub(w.RefilledAt) > maxReorderDelay || w.BeforeRefill.Spare > 0 {
@@ -96,9 +96,9 @@ func (w Watch) Observe(b Budget, own OwnRuns) Watch {
 	}
 	gap := min(b.At.Sub(w.Last.At), MaxLag)
 	fell := min(max(0, w.Last.Remaining-b.Remaining), maxPace*gap)
-	w.Fall = fell + time.Duration(float64(w.Fall)*(1-float64(gap)/float64(MaxLag))).Truncate(time.Millisecond)
+	w.RecentDrop = fell + time.Duration(float64(w.RecentDrop)*(1-float64(gap)/float64(MaxLag))).Truncate(time.Millisecond)
 	if !b.Exhausted {
-		w.Latest = Margin{At: b.At, Spare: b.Remaining - own.until(b.At) - w.Fall}
+		w.Latest = Margin{At: b.At, Spare: b.Remaining - own.until(b.At) - w.RecentDrop}
 	}
 	w.Last = b
 	return w
@@ -123,18 +123,18 @@ type Evidence int
 
 // The kinds of evidence.
 const (
-	HadBudget Evidence = iota // the quota was not spent
-	TooEarly                  // a later reading will settle it
-	RanOut                    // the figure reached zero soon afterwards, so the quota may have been spent
-	Erased                    // a refill came first, so no reading can settle it
+	HadBudget  Evidence = iota // the quota was not spent
+	TooEarly                   // a later reading will settle it
+	RanOut                     // the figure reached zero soon afterwards, so the quota may have been spent
+	Unknowable                 // a refill came first, so no reading can settle it
 )
 
-// At says whether there was budget left at t. A later reading with budget left proves that there was, if its margin
+// EvidenceAt says whether there was budget left at t. A later reading with budget left proves that there was, if its margin
 // is more than the allowance, or if it was taken at least MaxLag after t.
-func (w Watch) At(t time.Time, allowance time.Duration) Evidence {
+func (w Watch) EvidenceAt(t time.Time, allowance time.Duration) Evidence {
 	reading, otherwise := w.Latest, TooEarly
 	if t.Before(w.RefilledAt) {
-		reading, otherwise = w.BeforeRefill, Erased
+		reading, otherwise = w.BeforeRefill, Unknowable
 	} else if w.Lockout.Open() {
 		otherwise = RanOut
 	}

@@ -45,7 +45,7 @@ func TestCheckDecides(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.config, func(r *rig) {
-				r.leave(c.left)
+				r.spendDownTo(c.left)
 				r.check(c.inputs).want(c.code, strings.Fields(c.want)...).says(c.says).within(time.Second)
 				r.wantRuns("docs", 0)
 			})
@@ -56,7 +56,7 @@ func TestCheckDecides(t *testing.T) {
 func TestCheckCountsAnyonesRunsInFlight(t *testing.T) {
 	simulate(t, searchsim.Config{StartDelay: searchsim.Immediately}, func(r *rig) {
 		r.add("other", time.Hour)
-		r.leave(3*time.Hour + 10*time.Minute)
+		r.spendDownTo(3*time.Hour + 10*time.Minute)
 		r.sim.StartRun("other")
 		time.Sleep(10 * time.Minute)
 		r.check(with{"indexers": "docs"}).want(3, "committed-seconds=3000", "remaining-seconds=10800").says("when the runs in flight have ended")
@@ -118,7 +118,7 @@ func TestWaitEndsJustAfterTheConfirmedRefill(t *testing.T) {
 					for i := range 40 {
 						r.add(fmt.Sprint("tenant-", i), time.Minute)
 					}
-					r.leave(left)
+					r.spendDownTo(left)
 					slack := 5 * time.Second
 					if config.RefillDelay > 0 {
 						slack = time.Minute
@@ -139,14 +139,14 @@ func TestWaitEndsJustAfterTheConfirmedRefill(t *testing.T) {
 
 func TestAWaitThatCannotEndInTimeIsRefusedAtOnce(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
-		r.leave(0)
+		r.spendDownTo(0)
 		r.run(with{"on-low": "wait"}).want(3, "outcome=blocked", "reason=quota-exhausted").says("raise timeout").within(time.Second)
 	})
 }
 
 func TestAWaitForARefillThatNeverComesIsBlocked(t *testing.T) {
 	simulate(t, searchsim.Config{RefillDelay: 5 * time.Hour}, func(r *rig) {
-		r.leave(0)
+		r.spendDownTo(0)
 		r.run(with{"on-low": "wait", "timeout": "15h"}).want(3, "outcome=blocked", "allowed=false").says("has not confirmed it").within(15 * time.Hour)
 		r.wantRuns("docs", 0)
 	})
@@ -156,7 +156,7 @@ func TestWaitEndsWhenARunInFlightProvesCheap(t *testing.T) {
 	simulate(t, searchsim.Config{StartDelay: searchsim.Immediately}, func(r *rig) {
 		r.add("other", time.Hour)
 		r.sim.Script("other", searchsim.Outcome{Duration: 5 * time.Minute, Message: "no"})
-		r.leave(3 * time.Hour)
+		r.spendDownTo(3 * time.Hour)
 		r.sim.StartRun("other")
 		r.check(with{"indexers": "docs", "on-low": "wait"}).want(0, "allowed=true").says("Waiting").within(12 * time.Minute)
 	})
@@ -174,7 +174,7 @@ func TestErrorsDuringAWait(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, searchsim.Config{}, func(r *rig) {
-				r.leave(0)
+				r.spendDownTo(0)
 				c.fault.Skip = 3
 				r.sim.Inject(c.fault)
 				r.check(with{"on-low": "wait", "timeout": "15h"}).want(c.code, c.want)
@@ -186,14 +186,14 @@ func TestErrorsDuringAWait(t *testing.T) {
 func TestWaitGoesByTheServicesClock(t *testing.T) {
 	ahead := func() time.Time { return time.Now().Add(13*time.Hour + 30*time.Minute) }
 	simulate(t, searchsim.Config{Now: ahead}, func(r *rig) {
-		r.leave(0)
+		r.spendDownTo(0)
 		r.run(with{"on-low": "wait", "timeout": "1h"}).want(0, "outcome=succeeded").within(42 * time.Minute)
 	})
 }
 
 func TestExtraRunsArePriced(t *testing.T) {
 	onBothPaths(t, searchsim.Config{}, func(r *rig) {
-		r.leave(4 * time.Hour)
+		r.spendDownTo(4 * time.Hour)
 		r.check(with{"extra-runs": "4", "estimate": "20m"}).want(0, "estimated-seconds=4800")
 		r.check(with{"extra-runs": "4", "estimate": "20m", "indexers": "docs"}).want(3, "estimated-seconds=6000")
 		r.run(with{"extra-runs": "4", "estimate": "20m"}).want(3, "outcome=blocked", "estimated-seconds=6000").wantRows("docs=blocked")

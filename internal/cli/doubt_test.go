@@ -19,7 +19,7 @@ func TestAStopThatTheFigureShowsLateIsInterrupted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, config, func(r *rig) {
 				r.sim.AddChange("docs", time.Hour, 600)
-				r.leave(30 * time.Minute)
+				r.spendDownTo(30 * time.Minute)
 				r.run(with{"priority": "urgent"}).want(3, "outcome=interrupted", "reason=quota-exhausted").says("quota may have stopped it")
 			})
 		})
@@ -33,7 +33,7 @@ func TestAStopThatTheRefillHidesIsRunAgain(t *testing.T) {
 				simulate(t, config, func(r *rig) {
 					time.Sleep(r.untilRefill() - 36*time.Minute + config.RefillDelay)
 					r.sim.AddChange("docs", time.Hour, 600)
-					r.leave(30 * time.Minute)
+					r.spendDownTo(30 * time.Minute)
 					r.run(with{"priority": "urgent"}).want(0, "outcome=succeeded")
 					r.wantRuns("docs", 2)
 					r.wantCaughtUp("docs")
@@ -45,7 +45,7 @@ func TestAStopThatTheRefillHidesIsRunAgain(t *testing.T) {
 
 func TestARunThatNearlySpendsTheBudgetSucceedsOnceTheFigureHasIt(t *testing.T) {
 	underEachUnknown(t, func(r *rig) {
-		r.leave(12 * time.Minute)
+		r.spendDownTo(12 * time.Minute)
 		r.run(with{"priority": "urgent"}).want(0, "outcome=succeeded").within(27 * time.Minute)
 		r.wantRuns("docs", 1)
 	})
@@ -53,7 +53,7 @@ func TestARunThatNearlySpendsTheBudgetSucceedsOnceTheFigureHasIt(t *testing.T) {
 
 func TestATimeoutDuringADoubtSaysSo(t *testing.T) {
 	simulate(t, misleading["lags"], func(r *rig) {
-		r.leave(11 * time.Minute)
+		r.spendDownTo(11 * time.Minute)
 		r.run(with{"priority": "urgent", "timeout": "15m"}).want(1, "outcome=timed-out").says("after 15 min; its run has ended")
 	})
 }

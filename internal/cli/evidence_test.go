@@ -81,7 +81,7 @@ func TestARefusalThatSoundsLikeTheTimeLimitIsStillARefusal(t *testing.T) {
 
 func TestARunThatTheQuotaStopsWhileTheFigureLagsIsRepeated(t *testing.T) {
 	onBothPaths(t, searchsim.Config{UsedLag: 12 * time.Minute, QuotaMessage: "The operation was cancelled."}, func(r *rig) {
-		r.leave(25 * time.Minute)
+		r.spendDownTo(25 * time.Minute)
 		time.Sleep(time.Hour)
 		r.sim.AddChange("docs", time.Hour, 600)
 		r.run(with{"priority": "urgent", "on-low": "wait", "timeout": "16h"}).want(0, "outcome=succeeded")
@@ -120,7 +120,7 @@ func TestResetDocsIsNoFullReset(t *testing.T) {
 
 func TestAStatedQuotaWithNoRemainingFigureIsAQuota(t *testing.T) {
 	onBothPaths(t, searchsim.Config{RemainingOmitted: true}, func(r *rig) {
-		r.leave(time.Hour)
+		r.spendDownTo(time.Hour)
 		r.run(nil).want(3, "reason=low-budget", "remaining-seconds=3600")
 	})
 }

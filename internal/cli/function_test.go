@@ -109,7 +109,7 @@ func (h *hosted) wantWaiting(want int) {
 
 func TestCheckAsksTheFunction(t *testing.T) {
 	host(t, searchsim.Config{}, nil, func(h *hosted) {
-		h.leave(2 * time.Hour)
+		h.spendDownTo(2 * time.Hour)
 		h.check(with{"indexers": "docs"}).want(3, "reason=low-budget", "remaining-seconds=7200", "estimated-seconds=600").summarizes("2 h of 24 h left")
 		h.check(with{"indexers": "docs", "min-remaining": "1h"}).want(0, "reason=ok").says("started nothing")
 		h.check(with{"indexers": "dosc"}).want(2, "reason=unknown").says("did you mean docs")
@@ -150,7 +150,7 @@ func TestOnLowThroughTheFunction(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host(t, searchsim.Config{}, nil, func(h *hosted) {
-				h.leave(0)
+				h.spendDownTo(0)
 				h.run(c.inputs).want(c.code, strings.Fields(c.want)...).within(10 * time.Second)
 				h.wantWaiting(c.waiting)
 				time.Sleep(h.untilRefill() + time.Hour)
@@ -184,7 +184,7 @@ func TestRacingWorkflowsCannotSpendTheSameSeconds(t *testing.T) {
 		for _, name := range names {
 			h.add(name, 100*time.Minute)
 		}
-		h.leave(3 * time.Hour)
+		h.spendDownTo(3 * time.Hour)
 		codes := make(chan int, len(names))
 		for _, name := range names {
 			go func() { codes <- h.run(with{"indexers": name, "priority": "urgent"}).code }()
@@ -202,7 +202,7 @@ func TestLeavingEarlyWithdrawsUnlessOnLowIsQueue(t *testing.T) {
 		h.wantWaiting(0)
 		h.shell("queue", "resume").want(0)
 
-		h.leave(0)
+		h.spendDownTo(0)
 		h.cancelAfter = time.Hour
 		h.run(with{"on-low": "wait", "timeout": "15h"}).want(1, "outcome=blocked", "allowed=false").says("cancelled", "withdrawn").within(time.Hour)
 		h.wantWaiting(0)
@@ -218,7 +218,7 @@ func TestLeavingEarlyWithdrawsUnlessOnLowIsQueue(t *testing.T) {
 
 func TestACancelledStepLeavesInTimeWhenTheFunctionHangs(t *testing.T) {
 	host(t, searchsim.Config{}, nil, func(h *hosted) {
-		h.leave(0)
+		h.spendDownTo(0)
 		h.hangsOn, h.cancelAfter = "/triggers/withdraw", time.Second
 		h.run(nil).want(1, "outcome=blocked").says("may still be waiting").within(10 * time.Second)
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 // spendAfter has someone else spend the whole budget after a while.
-func (r *rig) spendAfter(d time.Duration) { time.AfterFunc(d, func() { r.leave(0) }) }
+func (r *rig) spendAfter(d time.Duration) { time.AfterFunc(d, func() { r.spendDownTo(0) }) }
 
 func TestARunThatTheQuotaStopsIsInterrupted(t *testing.T) {
 	underEachUnknown(t, func(r *rig) {
@@ -98,7 +98,7 @@ func TestTheTimeLimit(t *testing.T) {
 			simulate(t, searchsim.Config{}, func(r *rig) {
 				r.sim.AddIndexer(searchsim.Indexer{Name: "docs", NoChangeTracking: c.untracked})
 				r.sim.AddChange("docs", 5*time.Hour, 500)
-				r.leave(c.left)
+				r.spendDownTo(c.left)
 				r.run(with{"timeout": c.timeout}).want(c.code, "outcome="+c.outcome)
 				r.wantRuns("docs", c.runs)
 			})
@@ -117,7 +117,7 @@ func TestContinuationsCannotSpendTheSameSeconds(t *testing.T) {
 			if lag > 0 {
 				r.sim.Inject(searchsim.Fault{Kind: searchsim.KindRun, Indexer: "faq", Status: 429, RetryAfter: "90"})
 			}
-			r.leave(7 * time.Hour)
+			r.spendDownTo(7 * time.Hour)
 			r.run(with{"indexers": "docs faq", "timeout": "6h", "min-remaining": "0"}).want(3, "outcome=interrupted", "allowed=false").
 				wantRows("docs=succeeded faq=interrupted")
 			if r.sim.Lockout() > 0 {
@@ -131,7 +131,7 @@ func TestLeaveDoesNotOutliveSomeoneElsesRun(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.StartRun("docs")
 		time.Sleep(time.Minute)
-		time.AfterFunc(time.Minute, func() { r.leave(time.Hour) })
+		time.AfterFunc(time.Minute, func() { r.spendDownTo(time.Hour) })
 		r.run(with{"reset": "true"}).want(3, "outcome=blocked", "reason=low-budget")
 		r.wantRuns("docs", 1)
 		if len(r.sim.Resets("docs")) > 0 {

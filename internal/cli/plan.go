@@ -127,7 +127,7 @@ func planMode(ctx context.Context, s *invocation) error {
 	}
 	p := plan.New(f, options)
 	writes := p.Writes(f.Decision)
-	words := view.Plan{Plan: p, Writes: writes, Apply: s.in.apply, Lockout: f.Budget.Exhausted, RulesFile: s.in.rulesFile, Rules: options.Rules}
+	words := view.PlanPage{Plan: p, Writes: writes, Apply: s.in.apply, Lockout: f.Budget.Exhausted, RulesFile: s.in.rulesFile, Rules: options.Rules}
 	words.Warnings = append(f.Warnings(), words.MoveWarnings()...)
 	if p.Goal == plan.Restore {
 		words.Warnings = append(words.Warnings, plan.MissingFrom(f, options.Rules)...)

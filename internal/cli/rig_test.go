@@ -80,8 +80,8 @@ func (r *rig) add(name string, usual time.Duration) {
 	r.sim.AddChange(name, usual, 100)
 }
 
-// leave spends the budget down to the given runtime.
-func (r *rig) leave(remaining time.Duration) { r.sim.Spend(r.sim.Remaining() - remaining) }
+// spendDownTo spends the budget down to the given runtime.
+func (r *rig) spendDownTo(remaining time.Duration) { r.sim.Spend(r.sim.Remaining() - remaining) }
 
 // failFor answers the requests of the fault's kind, or all if it has none, with that fault for a while.
 func (r *rig) failFor(d time.Duration, fault searchsim.Fault) {

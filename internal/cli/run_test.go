@@ -220,7 +220,7 @@ func TestRetryAfterOnAPostIsObeyed(t *testing.T) {
 func TestSeveralIndexersAreAllowedAllOrNone(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.add("faq", 10*time.Minute)
-		r.leave(160 * time.Minute)
+		r.spendDownTo(160 * time.Minute)
 		r.run(with{"indexers": "*", "reset": "true"}).want(3, "outcome=blocked", "estimated-seconds=7200").wantRows("docs=blocked faq=blocked")
 		r.run(with{"indexers": "*", "on-low": "continue"}).want(0, "outcome=blocked", "allowed=false")
 		if got := r.sim.Requests(); got[searchsim.KindRun]+got[searchsim.KindReset] > 0 {

@@ -58,7 +58,7 @@ func TestWhatCannotStartDoesNotSettleFirst(t *testing.T) {
 		r.check(with{"indexers": "docs"}).want(0).within(0)
 		r.run(with{"indexers": "dosc"}).want(2).within(time.Second)
 		r.run(with{"api-key": "wrong"}).want(1).within(time.Second)
-		r.leave(150 * time.Minute)
+		r.spendDownTo(150 * time.Minute)
 		r.run(nil).want(3, "reason=low-budget").within(time.Second)
 	})
 }
@@ -66,7 +66,7 @@ func TestWhatCannotStartDoesNotSettleFirst(t *testing.T) {
 func TestARunThatSomeoneStartsWhileTheStepSettlesIsCounted(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.add("other", time.Hour)
-		r.leave(3 * time.Hour)
+		r.spendDownTo(3 * time.Hour)
 		time.AfterFunc(10*time.Second, func() { r.sim.StartRun("other") })
 		r.run(nil).want(3, "outcome=blocked", "reason=low-budget")
 		r.wantRuns("docs", 0)

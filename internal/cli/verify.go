@@ -75,7 +75,7 @@ func trial(ctx context.Context, s *invocation) ([]verify.Check, error) {
 		return verify.Untried("the budget cannot spare the run"), s.Block(fmt.Sprintf("Blocked: %s; %s.", view.Shortfall(d), view.Refill(d)))
 	}
 	priced := verdict.Runs[0]
-	if why := s.gate.Unfit(ctx, priced.Indexer); why != "" {
+	if why := s.gate.WhyCannotRun(ctx, priced.Indexer); why != "" {
 		return verify.Untried(why), result.BadInput("indexers", "%s: %s", priced.Indexer, why)
 	}
 	return verify.Trial{

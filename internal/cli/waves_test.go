@@ -74,7 +74,7 @@ func TestWavesOfOne(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.config, func(r *rig) {
 				r.addTenants(4, 5*time.Minute, 3000)
-				r.leave(c.left)
+				r.spendDownTo(c.left)
 				r.resetTenants(c.inputs).want(0, "outcome=succeeded")
 				runs := r.sim.Runs()
 				for i := range 3 {
@@ -104,7 +104,7 @@ func TestNoWavesWhereNoneAreNeeded(t *testing.T) {
 func TestTheRestOfTheWavesCanWaitForTheRefill(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.addTenants(20, time.Hour, 0)
-		r.leave(10 * time.Hour)
+		r.spendDownTo(10 * time.Hour)
 		r.resetTenants(with{"on-low": "wait", "timeout": "20h"}).want(0, "outcome=succeeded", "refills-at=2000-01-03T00:00:00Z").says("Waiting for the budget")
 		r.wantResets(20)
 	})
@@ -115,7 +115,7 @@ func TestWavesAllowForOthersRunsUntilTheyEnd(t *testing.T) {
 		r.addTenants(5, 30*time.Minute, 0)
 		r.add("other", 2*time.Hour)
 		r.sim.Script("other", searchsim.Outcome{Duration: 5 * time.Minute, Message: "no"})
-		r.leave(390 * time.Minute)
+		r.spendDownTo(390 * time.Minute)
 		r.sim.StartRun("other")
 		r.resetTenants(with{"timeout": "5h"}).want(0, "outcome=succeeded")
 	})

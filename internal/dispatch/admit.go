@@ -22,9 +22,9 @@ type Order struct {
 	RulePriority bool
 	// NewData means that the source has just changed, so that the run waits for a quiet moment.
 	NewData bool
-	// Unchecked is as in state.Record. Unfit, if set, says why the indexer cannot run.
-	Unchecked bool
-	Unfit     string
+	// Unchecked is as in state.Record. WhyCannotRun, if set, says why the indexer cannot run.
+	Unchecked    bool
+	WhyCannotRun string
 	// Before, if set, is applied to the record in the same write. Its error prevents the trigger.
 	Before func(*state.Record) error
 }
@@ -99,8 +99,8 @@ func (o Order) apply(r *state.Record, receipt *Receipt, now time.Time) (failed i
 		return 0, store.ErrUnchanged
 	}
 	r.Unchecked = r.Unchecked || o.Unchecked && !r.Inspected
-	if o.Unfit != "" && idle {
-		return r.FailAll(r.Triggers.All(), o.Unfit, now), nil
+	if o.WhyCannotRun != "" && idle {
+		return r.FailAll(r.Triggers.All(), o.WhyCannotRun, now), nil
 	}
 	news := waiting.Count == 0 || o.Priority > waiting.Priority || o.Awaited
 	if receipt.shortPath = o.Kind != trigger.Upload && (news || now.Sub(r.Work.ShortPathAt).Abs() >= shortPathEvery); receipt.shortPath {

@@ -92,11 +92,11 @@ func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failur
 	azure, cancel := context.WithTimeout(p.azure, 2*requestLimit)
 	defer cancel()
 	var intent run.Attempt
-	out, failure = p.Gate.Advance(azure, gate.Turn{
+	out, failure = p.Gate.Advance(azure, gate.AdvanceRequest{
 		Indexer: it.inspected.Name(), Attempt: attempt, Status: it.status, Allowed: it.grant != nil,
 		CrowdedAt: p.Memory.CrowdedAt, Watch: p.Watch,
 		Refresh: func(azure context.Context) (budget.Watch, error) { return p.watchAfter(ctx, azure, it.status) },
-		Intend: func(a run.Attempt) error {
+		SaveIntent: func(a run.Attempt) error {
 			if intent = a; seen.Work.Yields() {
 				return errYielding
 			}
@@ -120,7 +120,7 @@ func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failur
 	})
 	switch {
 	case errors.Is(failure, errUnwanted):
-		out.Attempt, out.Step = intent.Again(), run.Step{Action: run.Ask}
+		out.Attempt, out.Step = intent.Again(), run.Step{Action: run.AskPermission}
 		return out, nil, nil
 	case errors.Is(failure, errYielding): // the last error still stands
 		out.Attempt = intent.Again()
@@ -163,7 +163,7 @@ func (p *pass) write(ctx context.Context, it *item, change func(*state.Record) e
 func (p *pass) learnRun(r *state.Record, out gate.Outcome) {
 	served := r.Triggers.Running()
 	sample := policy.Sample{
-		Entry: out.Step.Entry, Cause: out.Step.Cause, Large: r.Work.Grant.Reset || out.Attempt.Progress.Cuts > 0,
+		Entry: out.Step.Entry, Cause: out.Step.Cause, Large: r.Work.Grant.Reset || out.Attempt.Progress.TimeLimitHits > 0,
 		Estimate: r.Work.Grant.Cost, Triggers: served.Count, Since: served.Since(),
 	}
 	if served.Priority != budget.Bulk { // bulk asks to wait, so its waiting earns nothing

@@ -42,14 +42,14 @@ func (t *tick) recheck(ctx context.Context) error {
 	var due []*item
 	for i := range t.fleet {
 		r := t.fleet[i].record
-		troubled := r.Triggers.Failure().Triggers > 0 || r.Outline.Last.Failed > 0
+		troubled := r.Triggers.Failure().Triggers > 0 || r.Recent.Last.Failed > 0
 		watched := r.Inspected && !r.Gone && r.Touched.IsZero() && r.Timer.Every == 0 && t.Ledger.OthersSeenAt.After(r.CheckedAt)
 		if (troubled || watched) && r.Idle() && state.TicksAhead(r.Recheck.Tick, t.Ticks) == 0 {
 			due = append(due, &t.fleet[i])
 		}
 	}
 	slices.SortStableFunc(due, func(a, b *item) int { return cmp.Compare(a.record.Recheck.After, b.record.Recheck.After) })
-	return t.Gate.Try(ctx, min(len(due), rechecksPerTick), func(ctx context.Context, i int) error {
+	return t.Gate.TryEach(ctx, min(len(due), rechecksPerTick), func(ctx context.Context, i int) error {
 		it, last := due[i], due[i].record.Recheck.After
 		var status run.Status
 		var err error

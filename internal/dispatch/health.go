@@ -18,7 +18,7 @@ type failedTick struct {
 func (d *Dispatcher) Health(s *state.Service, now time.Time) health.Dispatcher {
 	h := health.Dispatcher{
 		Now: now, LastTickAt: s.TickAt, TickEvery: d.TickEvery, Uptime: d.DB.Clock.Now().Sub(d.startedAt),
-		Unreadable: health.Fault{Error: s.Trouble, Since: s.TroubleSince}, Refused: s.Refusal,
+		Unreadable: health.Fault{Error: s.ReadError, Since: s.ReadErrorSince}, Refused: s.Refusal,
 	}
 	if failed := d.failedTick.Load(); failed != nil && !failed.at.Before(s.TickAt) {
 		h.TickError = web.Excerpt(failed.err.Error())

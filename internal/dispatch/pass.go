@@ -112,7 +112,7 @@ func (p *pass) start(ctx context.Context) error {
 func (p *pass) shortlist() (chosen []*item, err error) {
 	now := p.Now()
 	line, owners := p.lineUp(now)
-	if len(line) == 0 || p.Paused || p.Trouble != "" && p.ticking || p.Watch.Last.Exhausted {
+	if len(line) == 0 || p.Paused || p.ReadError != "" && p.ticking || p.Watch.Last.Exhausted {
 		return nil, nil
 	}
 	add := func(it *item) {

@@ -96,7 +96,7 @@ func readingIn(status *run.Status, last budget.Budget) (budget.Budget, bool) {
 	if status == nil || status.Runtime == nil {
 		return last, false
 	}
-	return last.Later(*status.Runtime)
+	return last.UpdatedFrom(*status.Runtime)
 }
 
 func (p *pass) refreshBudget(ctx context.Context) error {

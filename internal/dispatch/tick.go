@@ -85,7 +85,7 @@ func (t *tick) work(ctx context.Context) error {
 	if err := t.readBudgetIfDue(ctx); err != nil {
 		return err
 	}
-	reachable := t.Trouble == ""
+	reachable := t.ReadError == ""
 	if reachable {
 		t.follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
 	}
@@ -146,7 +146,7 @@ func (t *tick) readBudgetIfDue(ctx context.Context) error {
 		t.Log.Error("cannot read the budget", "error", failure)
 		now := t.Now()
 		return t.change(ctx, func(s *state.Service) {
-			s.Trouble, s.TroubleSince = web.Excerpt(failure.Error()), cmp.Or(s.TroubleSince, now)
+			s.ReadError, s.ReadErrorSince = web.Excerpt(failure.Error()), cmp.Or(s.ReadErrorSince, now)
 		})
 	}
 	if t.Lease.Holder != t.holder {
@@ -161,7 +161,7 @@ func (t *tick) needsBudget() bool {
 	// in the window's last minutes is noticed.
 	lastCall := last.End.Add(-t.TickEvery * 3 / 2)
 	switch {
-	case !t.BudgetKnown(), t.Trouble != "", t.Ticks-t.ReadTick >= idleTicks, t.ReadTick == 0:
+	case !t.BudgetKnown(), t.ReadError != "", t.Ticks-t.ReadTick >= idleTicks, t.ReadTick == 0:
 		return true
 	case last.Exhausted && !now.Before(last.End):
 		return true

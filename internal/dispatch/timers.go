@@ -71,7 +71,7 @@ func (t *tick) setTimers(ctx context.Context) error {
 	}
 	changed, now := slices.Sorted(maps.Keys(wanted)), t.Now()
 	shares := spread(changed, wanted)
-	err := t.Gate.Try(ctx, len(changed), func(ctx context.Context, i int) error {
+	err := t.Gate.TryEach(ctx, len(changed), func(ctx context.Context, i int) error {
 		_, err := t.DB.UpdateRecord(ctx, changed[i], func(r *state.Record) error {
 			if rule := wanted[changed[i]]; !r.Timer.Matches(rule) {
 				r.SetTimer(rule, shares[i], now)

@@ -84,7 +84,7 @@ func (t Totals) RuntimePerDocument() time.Duration {
 // NewHistory sums up a status, for the window that began at windowStart.
 func NewHistory(status run.Status, windowStart time.Time) History {
 	entries := status.Entries
-	last := run.Outline{}.Learn(entries, budget.Watch{}).Last
+	last := run.RecentRuns{}.Learn(entries, budget.Watch{}).Last
 	h := History{
 		Recent: streaks(entries), Spans: spans(status, windowStart), Totals: totals(entries),
 		FailedDocuments: newNotes(last.Failed, last.Errors),

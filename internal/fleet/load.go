@@ -56,7 +56,7 @@ func (s Snapshot) LoadOf(m *Member) Load {
 		// The runs that used its runtime all came before the horizon, and before any lockout.
 		runsUntil := func(t time.Time) float64 { return max(1, t.Sub(s.Reading.Start).Seconds()/m.Spacing.Seconds()) }
 		runs := runsUntil(m.Horizon)
-		if lockout := s.Spent.Lockout; lockout.Blind {
+		if lockout := s.Spent.Lockout; lockout.StartUnknown {
 			runs = math.Sqrt(runs * runsUntil(lockout.From)) // the geometric mean of the two bounds
 		} else if lockout.Open() {
 			runs = runsUntil(lockout.From)

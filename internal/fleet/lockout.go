@@ -58,7 +58,7 @@ func WhenSpent(b budget.Budget, members []Member) Spent {
 	if latest > 0 {
 		spent.By = b.Start.Add(latest)
 	}
-	spent.Lockout.Blind = earliest == 0 || cmp.Or(spent.By, b.At).Sub(spent.Lockout.From) > closeEnough
+	spent.Lockout.StartUnknown = earliest == 0 || cmp.Or(spent.By, b.At).Sub(spent.Lockout.From) > closeEnough
 	return spent
 }
 

@@ -17,8 +17,8 @@ const (
 	WhyDisabled = "the indexer is disabled"
 )
 
-// Turn is the input of Advance: one check of an attempt, and what is needed to make the requests that follow from it.
-type Turn struct {
+// AdvanceRequest is the input of Advance: one check of an attempt, and what is needed to make the requests that follow from it.
+type AdvanceRequest struct {
 	Indexer string
 	Attempt run.Attempt
 	// Status is a status that was just read. If it is nil, Advance reads one.
@@ -30,15 +30,15 @@ type Turn struct {
 	// Watch is what is known of the budget, and Refresh returns it with a reading taken after the call.
 	Watch   budget.Watch
 	Refresh func(context.Context) (budget.Watch, error)
-	// Intend, if set, must store the attempt durably. It is called before each POST, and if it fails the POST is not
+	// SaveIntent, if set, must store the attempt durably. It is called before each POST, and if it fails the POST is not
 	// sent.
-	Intend func(run.Attempt) error
+	SaveIntent func(run.Attempt) error
 }
 
 // Outcome is the state of an attempt after a turn.
 type Outcome struct {
 	Attempt run.Attempt
-	Step    run.Step // its action is Wait, Ask, Continue or Done
+	Step    run.Step // its action is Wait, AskPermission, Continue or Done
 	Status  run.Status
 	// Gone means that the attempt failed because the indexer is deleted or disabled.
 	Gone bool
@@ -46,7 +46,7 @@ type Outcome struct {
 
 // Advance takes an attempt as far as it can go without waiting. The caller must keep the outcome's attempt even after
 // an error, because a POST may have taken effect. The next turn finds out whether it did.
-func (g Gate) Advance(ctx context.Context, t Turn) (Outcome, error) {
+func (g Gate) Advance(ctx context.Context, t AdvanceRequest) (Outcome, error) {
 	out := Outcome{Attempt: t.Attempt}
 	view := run.View{Allowed: t.Allowed, CrowdedAt: t.CrowdedAt, Watch: t.Watch}
 	status := t.Status
@@ -83,7 +83,7 @@ func (g Gate) Advance(ctx context.Context, t Turn) (Outcome, error) {
 }
 
 // post sends a reset or a run, once.
-func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt, action run.Action) (Outcome, error) {
+func (g Gate) post(ctx context.Context, t AdvanceRequest, out Outcome, intent run.Attempt, action run.Action) (Outcome, error) {
 	send, verb := g.Search.Run, "run"
 	if action == run.SendReset {
 		send, verb = g.Search.Reset, "reset"
@@ -91,12 +91,12 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 	// Check the definition before a reset, which cannot be undone, and before the second request for a run, because a
 	// disabled indexer may accept requests and start nothing.
 	if action == run.SendReset || intent.Sent == 2 {
-		if why := g.Unfit(ctx, t.Indexer); why != "" {
+		if why := g.WhyCannotRun(ctx, t.Indexer); why != "" {
 			return out.gone(why), nil
 		}
 	}
-	if t.Intend != nil {
-		if err := t.Intend(intent); err != nil {
+	if t.SaveIntent != nil {
+		if err := t.SaveIntent(intent); err != nil {
 			return out, err
 		}
 	}
@@ -104,13 +104,13 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 	err := send(ctx, t.Indexer)
 	switch {
 	case err == nil:
-		out.Attempt = intent.Replied(run.Taken)
-	case search.StatusOf(err) == http.StatusConflict && !search.Foreign(err):
-		out.Attempt = intent.Replied(run.Busy)
+		out.Attempt = intent.Replied(run.ReplyAccepted)
+	case search.StatusOf(err) == http.StatusConflict && !search.NotFromService(err):
+		out.Attempt = intent.Replied(run.ReplyConflict)
 	case search.NotFound(err):
 		return out.gone(WhyDeleted), nil
 	case Rejected(err):
-		if why := g.Unfit(ctx, t.Indexer); why != "" {
+		if why := g.WhyCannotRun(ctx, t.Indexer); why != "" {
 			return out.gone(why), nil
 		}
 		out.Attempt, out.Step = intent.Again(), run.Failure(fmt.Sprintf("the service refused the %s: %v", verb, err), true)
@@ -120,9 +120,9 @@ func (g Gate) post(ctx context.Context, t Turn, out Outcome, intent run.Attempt,
 	return out, nil
 }
 
-// Unfit returns WhyDeleted or WhyDisabled if the indexer's definition shows that it cannot run.
+// WhyCannotRun returns WhyDeleted or WhyDisabled if the indexer's definition shows that it cannot run.
 // It returns "" if the indexer can run, or if the definition cannot be read.
-func (g Gate) Unfit(ctx context.Context, name string) string {
+func (g Gate) WhyCannotRun(ctx context.Context, name string) string {
 	indexer, err := g.Search.Indexer(ctx, name)
 	switch {
 	case search.NotFound(err):

@@ -12,7 +12,7 @@ import (
 )
 
 func (s service) advance(attempt run.Attempt, intend func(run.Attempt) error) (gate.Outcome, error) {
-	return s.Advance(s.Context(), gate.Turn{Indexer: "docs", Attempt: attempt, Allowed: true, Refresh: s.refresh, Intend: intend})
+	return s.Advance(s.Context(), gate.AdvanceRequest{Indexer: "docs", Attempt: attempt, Allowed: true, Refresh: s.refresh, SaveIntent: intend})
 }
 
 func TestAdvanceStoresItsIntentBeforeEachPost(t *testing.T) {

@@ -25,12 +25,12 @@ type Request struct {
 	Priority budget.Priority
 	// Unseen is the cost, by indexer, of runs that the caller has asked for and that may not show yet.
 	Unseen map[string]time.Duration
-	// Books, if set, is used instead of reading the status of every indexer.
-	Books *Books
+	// KnownState, if set, is used instead of reading the status of every indexer.
+	Books *KnownState
 }
 
-// Books holds what a caller already knows, because it follows the runs itself.
-type Books struct {
+// KnownState holds what a caller already knows, because it follows the runs itself.
+type KnownState struct {
 	Committed time.Duration
 	Used      time.Duration // used if the service does not report its used runtime
 	Peers     run.Peers
@@ -65,7 +65,7 @@ func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 	var stats search.Stats
 	var named survey
 	var namedErr error // kept apart, so that a failure to read the budget is the error reported
-	err := g.Try(ctx, 2, func(ctx context.Context, i int) (err error) {
+	err := g.TryEach(ctx, 2, func(ctx context.Context, i int) (err error) {
 		if i == 0 {
 			stats, err = g.read(ctx, req.Books)
 		} else {
@@ -106,7 +106,7 @@ func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 	return assessment, nil
 }
 
-func (g Gate) read(ctx context.Context, books *Books) (search.Stats, error) {
+func (g Gate) read(ctx context.Context, books *KnownState) (search.Stats, error) {
 	if books == nil {
 		return g.Search.Stats(ctx)
 	}

@@ -17,7 +17,7 @@ import (
 
 func TestDecideReadsOnlyWhatCouldChangeTheAnswer(t *testing.T) {
 	const stats, status, list = searchsim.KindStats, searchsim.KindStatus, searchsim.KindListIndexers
-	books := &gate.Books{
+	books := &gate.KnownState{
 		Costs: func(string) run.Costs { return run.Costs{} },
 		Read: func(context.Context) (budget.Budget, error) {
 			return budget.Budget{Limited: true, Quota: 24 * time.Hour, Remaining: 5 * time.Hour}, nil

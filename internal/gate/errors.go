@@ -18,5 +18,5 @@ func Denied(err error) bool {
 // Rejected reports whether the service itself has turned down one request, and would do so again.
 func Rejected(err error) bool {
 	status := search.StatusOf(err)
-	return status >= http.StatusBadRequest && !web.Retryable(status) && !search.Foreign(err) && !Denied(err)
+	return status >= http.StatusBadRequest && !web.Retryable(status) && !search.NotFromService(err) && !Denied(err)
 }

@@ -15,7 +15,7 @@ import (
 
 // FleetRequest says what a snapshot is for.
 type FleetRequest struct {
-	// Request gives the patterns, the reserve, the cap and the priority. Its Reset, Estimate and Books are ignored.
+	// Request gives the patterns, the reserve, the cap and the priority. Its Reset, Estimate and KnownState are ignored.
 	Request
 	// Skillsets asks for each indexer's skills too.
 	Skillsets bool

@@ -26,9 +26,9 @@ type Gate struct {
 	Listing *Listing
 }
 
-// Try calls work for 0 to n-1, several at once. The first error cancels the other calls, and is returned
+// TryEach calls work for 0 to n-1, several at once. The first error cancels the other calls, and is returned
 // once they have ended.
-func (g Gate) Try(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
+func (g Gate) TryEach(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
 	if n == 1 || g.Parallel == 1 {
 		for i := range n {
 			if err := work(ctx, i); err != nil {
@@ -45,9 +45,9 @@ func (g Gate) Try(ctx context.Context, n int, work func(ctx context.Context, i i
 	return group.Wait()
 }
 
-// Each is Try for work that cannot fail.
+// Each is TryEach for work that cannot fail.
 func (g Gate) Each(n int, work func(i int)) {
-	_ = g.Try(context.Background(), n, func(_ context.Context, i int) error {
+	_ = g.TryEach(context.Background(), n, func(_ context.Context, i int) error {
 		work(i)
 		return nil
 	})
@@ -59,7 +59,7 @@ func (g Gate) Each(n int, work func(i int)) {
 func (g Gate) Scan(ctx context.Context, names []string, visit func(i int, s run.Status, err error) error) error {
 	var mu sync.Mutex
 	var first error
-	return g.Try(ctx, len(names), func(ctx context.Context, i int) error {
+	return g.TryEach(ctx, len(names), func(ctx context.Context, i int) error {
 		status, err := run.Status{}, ctx.Err()
 		if err == nil {
 			status, err = g.Search.Status(ctx, names[i])

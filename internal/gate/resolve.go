@@ -83,8 +83,8 @@ type Lookup struct {
 	Known map[string]bool
 	// Exists asks the service whether one indexer exists. It is called concurrently, and its error ends the lookup.
 	Exists func(ctx context.Context, name string) (bool, error)
-	// MaxSingly is the most names to check one by one. With more, it is cheaper to read the list.
-	MaxSingly int
+	// MaxSingleLookups is the most names to check one by one. With more, it is cheaper to read the list.
+	MaxSingleLookups int
 }
 
 // Resolved is the answer to a Lookup.
@@ -99,10 +99,10 @@ type Resolved struct {
 func (g Gate) Resolve(ctx context.Context, l Lookup) (Resolved, error) {
 	fleet, recent := g.Listing.recent()
 	unchecked := slices.DeleteFunc(slices.Clone(l.Patterns), func(name string) bool { return l.Known[name] })
-	if recent && len(unchecked) > l.MaxSingly {
+	if recent && len(unchecked) > l.MaxSingleLookups {
 		unchecked = slices.DeleteFunc(unchecked, func(name string) bool { return slices.Contains(fleet, name) })
 	}
-	if len(unchecked) > l.MaxSingly || slices.ContainsFunc(l.Patterns, names.IsGlob) {
+	if len(unchecked) > l.MaxSingleLookups || slices.ContainsFunc(l.Patterns, names.IsGlob) {
 		fleet, err := g.List(ctx)
 		if err != nil {
 			return Resolved{}, err
@@ -142,7 +142,7 @@ func (g Gate) Resolve(ctx context.Context, l Lookup) (Resolved, error) {
 
 func (g Gate) missing(ctx context.Context, l Lookup, candidates []string) (missing []string, err error) {
 	exists := make([]bool, len(candidates))
-	err = g.Try(ctx, len(candidates), func(ctx context.Context, i int) (err error) {
+	err = g.TryEach(ctx, len(candidates), func(ctx context.Context, i int) (err error) {
 		exists[i], err = l.Exists(ctx, candidates[i])
 		return err
 	})

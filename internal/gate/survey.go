@@ -59,7 +59,7 @@ func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
 		seen[name] = x
 		return nil
 	}
-	resolved, err := g.Resolve(ctx, Lookup{Patterns: req.Patterns, MaxSingly: len(req.Patterns), Exists: func(ctx context.Context, name string) (bool, error) {
+	resolved, err := g.Resolve(ctx, Lookup{Patterns: req.Patterns, MaxSingleLookups: len(req.Patterns), Exists: func(ctx context.Context, name string) (bool, error) {
 		err := read(ctx, name)
 		if search.NotFound(err) {
 			return false, nil
@@ -70,7 +70,7 @@ func (g Gate) surveyNamed(ctx context.Context, req Request) (survey, error) {
 		return survey{}, err
 	}
 	rest := slices.DeleteFunc(slices.Clone(resolved.Names), func(name string) bool { return seen[name].name != "" })
-	err = g.Try(ctx, len(rest), func(ctx context.Context, i int) error { return read(ctx, rest[i]) })
+	err = g.TryEach(ctx, len(rest), func(ctx context.Context, i int) error { return read(ctx, rest[i]) })
 	named := survey{fleet: resolved.Fleet}
 	for _, name := range resolved.Names {
 		named.indexers = append(named.indexers, seen[name])

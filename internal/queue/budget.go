@@ -42,7 +42,7 @@ func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, erro
 	if own := q.dispatcher.DailyCap; own > 0 && (req.Cap == 0 || req.Cap > own) {
 		req.Cap = own
 	}
-	req.Books = &gate.Books{
+	req.Books = &gate.KnownState{
 		Committed: svc.Committed + svc.Granted, Used: svc.Ledger.OwnIn(svc.Watch.Last), Peers: svc.Peers,
 		Read: func(ctx context.Context) (budget.Budget, error) {
 			svc, err := q.dispatcher.CurrentBudget(ctx)

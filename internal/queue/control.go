@@ -74,7 +74,7 @@ func (q *Queue) CancelAll(ctx context.Context, patterns []string) (api.Cancellat
 		return r.Triggers.Waiting().Count+r.Triggers.Running().Count+r.Triggers.Failure().Triggers == 0
 	})
 	counts := make([]int, len(records))
-	err = q.gate.Try(ctx, len(records), func(ctx context.Context, i int) error {
+	err = q.gate.TryEach(ctx, len(records), func(ctx context.Context, i int) error {
 		_, err := q.db.Records.Update(ctx, records[i].Indexer, func(r *state.Record) error {
 			if !r.Stored() {
 				return store.ErrUnchanged

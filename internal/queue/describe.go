@@ -72,13 +72,13 @@ func (q *Queue) describeRunning(t *api.Trigger, v waitlist.View, r *state.Record
 
 func whyRunning(v waitlist.View, r *state.Record, now time.Time) string {
 	switch a := &r.Work.Attempt; {
-	case v.Trouble != "":
-		return "its run has started, but the service cannot be read, so it may have ended: " + v.Trouble
+	case v.ReadError != "":
+		return "its run has started, but the service cannot be read, so it may have ended: " + v.ReadError
 	case r.Work.Hold == api.HoldService:
 		return "its run has started, but its status cannot be read, so it may have ended: " + r.Work.Why
 	case a.Doubted():
 		return run.WhyDoubted
-	case a.Phase == run.Accepted && a.Looks > 0:
+	case a.Phase == run.Accepted && a.Polls > 0:
 		return "the service has accepted its run, which does not show yet"
 	case !a.Spending(now, v.Watch.Last.RunLimit()):
 		return "its run still shows as in progress after the time limit, so it may have hung"

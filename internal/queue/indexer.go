@@ -53,7 +53,7 @@ func (q *Queue) lookUp(ctx context.Context, name string, svc *state.Service) (*s
 		}
 		return true, err
 	}
-	resolved, err := q.gate.Resolve(azure, gate.Lookup{Patterns: []string{name}, Exists: read, MaxSingly: 1})
+	resolved, err := q.gate.Resolve(azure, gate.Lookup{Patterns: []string{name}, Exists: read, MaxSingleLookups: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +71,10 @@ func (q *Queue) lookUp(ctx context.Context, name string, svc *state.Service) (*s
 }
 
 func (q *Queue) describeIndexer(v waitlist.View, r *state.Record) (api.Indexer, error) {
-	now, success := q.dispatcher.Now(), r.Outline.LastSuccess()
+	now, success := q.dispatcher.Now(), r.Recent.LastSuccess()
 	x := api.Indexer{
 		Indexer: r.Name(), State: api.Idle, UsedSeconds: budget.Seconds(r.UsedToday(now)), CheckedAt: r.CheckedAt,
-		LastRun: api.NewRun(r.Outline.Last), LastSuccess: api.NewRun(success), RecentRuns: []api.Run{},
+		LastRun: api.NewRun(r.Recent.Last), LastSuccess: api.NewRun(success), RecentRuns: []api.Run{},
 	}
 	if x.LastSuccess != nil {
 		x.UpToDateAsOf = &x.LastSuccess.StartedAt
@@ -96,7 +96,7 @@ func (q *Queue) describeIndexer(v waitlist.View, r *state.Record) (api.Indexer, 
 			done = waiting.ExpectedAt.Add(time.Duration(waiting.EstimateSeconds) * time.Second)
 		}
 	}
-	switch failure, last := r.Triggers.Failure(), r.Outline.Last; {
+	switch failure, last := r.Triggers.Failure(), r.Recent.Last; {
 	case x.State != api.Idle:
 		x.ExpectedDoneAt = wholeSecond(done)
 	case failure.Triggers > 0:

@@ -38,7 +38,7 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 	o := Overview{Budget: q.publicBudget(v.Service), Facts: facts}
 	o.Queue = api.Queue{
 		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
-		Trouble: v.Trouble, TroubleSince: v.TroubleSince.Truncate(time.Second),
+		Trouble: v.ReadError, TroubleSince: v.ReadErrorSince.Truncate(time.Second),
 		Refusal: v.Refusal.Error, RefusalSince: v.Refusal.Since.Truncate(time.Second),
 		Waiting: make([]api.Item, 0, o.Facts.Waiting), Running: []api.Item{}, Failed: state.Failed(records), Partial: state.Partial(records), Unrouted: unrouted(v.Routing),
 	}

@@ -131,11 +131,11 @@ func (q *Queue) resolve(ctx context.Context, patterns []string, limit time.Durat
 	checked := map[string]dispatch.Order{}
 	azure, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	resolved, err := q.gate.Resolve(azure, gate.Lookup{Patterns: patterns, Known: known, MaxSingly: fewNames, Exists: func(azure context.Context, name string) (bool, error) {
+	resolved, err := q.gate.Resolve(azure, gate.Lookup{Patterns: patterns, Known: known, MaxSingleLookups: fewNames, Exists: func(azure context.Context, name string) (bool, error) {
 		indexer, err := q.gate.Search.Indexer(azure, name)
 		order := dispatch.Order{Unchecked: err != nil}
 		if indexer.Disabled {
-			order.Unfit = gate.WhyDisabled
+			order.WhyCannotRun = gate.WhyDisabled
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -159,7 +159,7 @@ func (q *Queue) resolve(ctx context.Context, patterns []string, limit time.Durat
 // knownNames finds the plain names that a record vouches for, and corrects those that a record knows to be misspelt.
 func (q *Queue) knownNames(ctx context.Context, given []string) (patterns []string, known map[string]bool, err error) {
 	patterns, vouched := slices.Clone(given), make([]bool, len(given))
-	err = q.gate.Try(ctx, len(given), func(ctx context.Context, i int) (err error) {
+	err = q.gate.TryEach(ctx, len(given), func(ctx context.Context, i int) (err error) {
 		if names.IsGlob(given[i]) {
 			return nil
 		}

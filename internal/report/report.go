@@ -139,7 +139,7 @@ func lastRuns(m *fleet.Member, watch budget.Watch) (result Result, byQuota Quota
 		case run.QuotaStopped:
 			byQuota.StoppedAt = streak.Ended()
 		case run.Failed:
-			failure = streak.Trouble()
+			failure = streak.FailureMessage()
 		}
 		break
 	}

@@ -104,7 +104,7 @@ func (s Situation) Verdict() Verdict {
 func (s Situation) spent() (clause string, at time.Time) {
 	from := s.Lockout.From
 	switch dated := s.Lockout.Open() && from.After(s.Budget.Start); {
-	case dated && !s.Lockout.Blind:
+	case dated && !s.Lockout.StartUnknown:
 		return "The quota was spent at " + Clock(from), from
 	case s.SpentBy.IsZero():
 		return "The quota is spent", time.Time{}

@@ -26,7 +26,7 @@ func TestVerdict(t *testing.T) {
 		"The quota was spent at 14:52 UTC, 50% of it by big; it refills in 9 h.": {
 			Budget: reading(15*h, 24*h), Lockout: budget.Lockout{From: midnight.Add(14*h + 52*time.Minute)}, Indexers: spender,
 		},
-		"The quota is spent; it refills in 9 h.":                                {Budget: reading(15*h, 24*h), Lockout: budget.Lockout{From: midnight, Blind: true}},
+		"The quota is spent; it refills in 9 h.":                                {Budget: reading(15*h, 24*h), Lockout: budget.Lockout{From: midnight, StartUnknown: true}},
 		"The quota is spent; the refill was due at 00:00 UTC and has not come.": {Budget: reading(24*h+time.Minute, 24*h)},
 		"The budget is low: 2 h is left and the reserve is 3 h; 55% of today's runtime went to big; it refills in 1 h.": {
 			Budget: reading(23*h, 22*h), Reserve: 3 * h, Indexers: spender,

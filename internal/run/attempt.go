@@ -30,16 +30,16 @@ type Attempt struct {
 	Mark  Mark  `json:"mark,omitzero"`
 
 	SentAt time.Time `json:"sentAt,omitzero"` // the last POST
-	Looks  int       `json:"looks,omitempty"` // how many statuses were read since that POST
+	Polls  int       `json:"looks,omitempty"` // how many statuses were read since that POST
 	// Sent and Accepts count the requests for a run since the mark, and the 202s among them.
 	Sent    int `json:"sent,omitempty"`
 	Accepts int `json:"accepts,omitempty"`
 	// Contested means that the first request got a 409 for a run that did not show yet. That run is someone else's.
 	Contested bool      `json:"contested,omitempty"`
 	Began     time.Time `json:"began,omitzero"` // the start of the run that is being followed
-	Figure    Figure    `json:"figure,omitempty"`
-	// OddLooks counts the statuses in a row, since the last POST, that contradicted the earlier ones.
-	OddLooks int `json:"oddLooks,omitempty"`
+	Lag       Lag       `json:"figure,omitempty"`
+	// Contradictions counts the statuses in a row, since the last POST, that contradicted the earlier ones.
+	Contradictions int `json:"contradictions,omitempty"`
 	// Ended is set when the run has ended, but cannot be judged until the service's budget figures catch up.
 	Ended time.Time `json:"ended,omitzero"`
 
@@ -63,13 +63,13 @@ type Action int
 
 // The actions.
 const (
-	Wait       Action = iota // read the status again later
-	Ask                      // the indexer is idle: decide whether the budget allows a run, then call Next again
-	ReadBudget               // a run has ended: read the budget and decide again on the same status
-	SendReset                // store the attempt, POST the reset, and report the reply through Replied
-	SendRun                  // store the attempt, POST the run, and report the reply through Replied
-	Continue                 // a run ended with work left, or may have; the attempt is ready for another
-	Done                     // the attempt is over
+	Wait          Action = iota // read the status again later
+	AskPermission               // the indexer is idle: decide whether the budget allows a run, then call Next again
+	ReadBudget                  // a run has ended: read the budget and decide again on the same status
+	SendReset                   // store the attempt, POST the reset, and report the reply through Replied
+	SendRun                     // store the attempt, POST the run, and report the reply through Replied
+	Continue                    // a run ended with work left, or may have; the attempt is ready for another
+	Done                        // the attempt is over
 )
 
 // Step is an action and, for Continue and Done, how the run ended.
@@ -99,16 +99,16 @@ type Reply int
 // The replies that settle a POST. After any other reply, the POST may or may not have taken effect, and the attempt
 // stays as it is.
 const (
-	Taken Reply = iota // 202 or 204
-	Busy               // 409
+	ReplyAccepted Reply = iota // 202 or 204
+	ReplyConflict              // 409
 )
 
 // Replied records the reply to the POST that the attempt's last step asked for.
 func (a Attempt) Replied(r Reply) Attempt {
 	switch {
-	case a.Phase == Resetting && r == Taken:
+	case a.Phase == Resetting && r == ReplyAccepted:
 		a.Phase, a.Reset = WasReset, false
-	case a.Phase == Starting && r == Taken:
+	case a.Phase == Starting && r == ReplyAccepted:
 		a.Phase, a.Contested, a.Progress.ConflictSince = Accepted, false, time.Time{}
 		a.Accepts++
 	case a.Phase == Starting:

@@ -64,7 +64,7 @@ func Judge(e Entry, w budget.Watch) Cause {
 // EndedByQuota reports whether the quota refused or stopped a run that no attempt was following. If the start of the
 // lockout is unknown, a run that shows success is believed.
 func EndedByQuota(e Entry, w budget.Watch) bool {
-	if e.Running() || !e.IsRun() || w.Lockout.Blind && e.Succeeded() {
+	if e.Running() || !e.IsRun() || w.Lockout.StartUnknown && e.Succeeded() {
 		return false
 	}
 	return Judge(e, w).ByQuota()

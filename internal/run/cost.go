@@ -217,8 +217,8 @@ func Median(lengths []time.Duration) time.Duration {
 	return lengths[len(lengths)/2]
 }
 
-// Pause is the time until the next look at an indexer, after the given number of looks since a POST
+// PollInterval is the time until the next poll of an indexer, after the given number of polls since a POST
 // or other news. Polling costs money, so it doubles up to a minute or a tenth of the estimate.
-func Pause(looks int, estimate time.Duration) time.Duration {
+func PollInterval(looks int, estimate time.Duration) time.Duration {
 	return min(time.Second<<min(looks, 16), max(time.Minute, estimate/10))
 }

@@ -9,17 +9,17 @@ import (
 // WhyDoubted is the reason shown to users while an attempt is Doubted.
 const WhyDoubted = "its run has ended, but the daily quota may have stopped it; waiting for the service's figure to catch up"
 
-// Figure says whether the service's runtime figures were up to date while a run was in flight. It comes from
+// Lag says whether the service's runtime figures were up to date while a run was in flight. It comes from
 // comparing the indexer's used runtime with its history. The remaining budget is in the same reply, so it is assumed
 // to lag by the same amount.
-type Figure string
+type Lag string
 
 // The results of the comparison. The zero value means that it is not known.
 const (
-	UpToDate Figure = "up-to-date"
-	Behind   Figure = "behind"
+	UpToDate Lag = "up-to-date"
+	Behind   Lag = "behind"
 	// FarBehind means a lag of more than maxStopDelay. Once set, it stays for the rest of the run.
-	FarBehind Figure = "far-behind"
+	FarBehind Lag = "far-behind"
 )
 
 const (
@@ -49,11 +49,11 @@ func (m Mark) uncounted(s Status, e Entry) (time.Duration, bool) {
 	return e.Since(start) - count, true
 }
 
-// compareFigure checks whether the service's count keeps up with e, the run in flight.
-func (a Attempt) compareFigure(s Status, e Entry) Figure {
+// measureLag checks whether the service's count keeps up with e, the run in flight.
+func (a Attempt) measureLag(s Status, e Entry) Lag {
 	e.End = s.At
 	switch missing, ok := a.Mark.uncounted(s, e); {
-	case a.Figure == FarBehind, ok && missing > maxStopDelay:
+	case a.Lag == FarBehind, ok && missing > maxStopDelay:
 		return FarBehind
 	case ok && missing > rounding:
 		return Behind
@@ -68,7 +68,7 @@ func (a Attempt) compareFigure(s Status, e Entry) Figure {
 // maxStopDelay has passed.
 func (a Attempt) countedWithBudgetLeft(s Status, e Entry) bool {
 	missing, ok := a.Mark.uncounted(s, e)
-	wasBehind := a.Figure == Behind || a.Figure == FarBehind
+	wasBehind := a.Lag == Behind || a.Lag == FarBehind
 	return ok && missing.Abs() <= rounding && !s.Runtime.Exhausted && (!wasBehind || s.At.Sub(e.Ended()) >= maxStopDelay)
 }
 
@@ -84,15 +84,15 @@ func (a Attempt) verdict(v View, e Entry) Cause {
 	switch quota := v.Watch.Last.Quota; {
 	case e.hasQuotaWording(): // the message blames the quota, so no margin is large enough
 		allowance = quota
-	case a.Figure == FarBehind: // other people's runs may be missing from the figure too
+	case a.Lag == FarBehind: // other people's runs may be missing from the figure too
 		allowance = budget.DefaultReserve.Of(quota)
 	}
-	switch evidence := v.Watch.At(e.Ended(), allowance); {
+	switch evidence := v.Watch.EvidenceAt(e.Ended(), allowance); {
 	case evidence == budget.HadBudget || a.countedWithBudgetLeft(v.Status, e):
 		return cause
-	case evidence == budget.Erased:
+	case evidence == budget.Unknowable:
 		return InDoubt
-	case a.Figure == UpToDate: // the figures do not lag, so the budget shown after the run was really left
+	case a.Lag == UpToDate: // the figures do not lag, so the budget shown after the run was really left
 		return cause
 	case evidence == budget.TooEarly:
 		return ""

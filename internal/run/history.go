@@ -67,8 +67,8 @@ func (e Entry) redoesChosenDocuments() bool {
 // Documents is how many documents the run handled.
 func (e Entry) Documents() int64 { return max(e.Processed, e.Failed) }
 
-// Trouble returns Azure's message for a failed run, together with the error of its first failed document.
-func (e Entry) Trouble() string {
+// FailureMessage returns Azure's message for a failed run, together with the error of its first failed document.
+func (e Entry) FailureMessage() string {
 	switch {
 	case len(e.Errors) == 0:
 		return cmp.Or(e.Message, fmt.Sprintf("the run ended as %q, with no message", e.Status))

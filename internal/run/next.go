@@ -36,14 +36,14 @@ func (a Attempt) Next(v View) (Attempt, Step) {
 	if a.Mark.At.IsZero() {
 		return a.begin(v)
 	}
-	a.Looks++
+	a.Polls++
 	if v.Status.At.Before(a.Mark.At.Add(-rounding)) {
 		a.Mark.At, a.Mark.Undated, a.SentAt = v.Status.At, true, v.Status.At
 	}
 	if !a.contradictedBy(v.Status) {
-		a.OddLooks = 0
-	} else if a.OddLooks < maxContradictions && a.InFlight() {
-		a.OddLooks++
+		a.Contradictions = 0
+	} else if a.Contradictions < maxContradictions && a.InFlight() {
+		a.Contradictions++
 		return a, Step{Action: Wait}
 	}
 
@@ -88,14 +88,14 @@ func (a Attempt) ServedBy(s Status) bool {
 func (a Attempt) begin(v View) (Attempt, Step) {
 	if _, busy := v.Status.InFlight(); busy {
 		if a.Mark.At.IsZero() {
-			if a.Looks++; !a.Reset {
+			if a.Polls++; !a.Reset {
 				a.Mark = markOf(v.Status)
 			}
 		}
 		return a, Step{Action: Wait}
 	}
 	if !v.Allowed {
-		return a, Step{Action: Ask}
+		return a, Step{Action: AskPermission}
 	}
 	a = a.Again()
 	a.Mark = markOf(v.Status)
@@ -106,8 +106,8 @@ func (a Attempt) begin(v View) (Attempt, Step) {
 }
 
 func (a Attempt) send(v View, intent Phase, post Action) (Attempt, Step) {
-	a.Phase, a.SentAt, a.Looks, a.OddLooks = intent, v.Status.At, 0, 0
-	a.Began, a.Figure, a.Ended = time.Time{}, "", time.Time{}
+	a.Phase, a.SentAt, a.Polls, a.Contradictions = intent, v.Status.At, 0, 0
+	a.Began, a.Lag, a.Ended = time.Time{}, "", time.Time{}
 	if post == SendRun {
 		a.Sent++
 	}
@@ -119,11 +119,11 @@ func (a Attempt) confirmReset(v View, newer []Entry) (Attempt, Step) {
 	_, busy := v.Status.InFlight()
 	switch {
 	case slices.ContainsFunc(newer, func(e Entry) bool { return e.IsFullReset() && !a.missedByMark(e) }):
-		return a.Replied(Taken).Next(v)
+		return a.Replied(ReplyAccepted).Next(v)
 	case busy || !a.overdue(v):
 		return a, Step{Action: Wait}
 	case v.Watch.Lockout.Open():
-		return a.Again(), Step{Action: Ask}
+		return a.Again(), Step{Action: AskPermission}
 	}
 	return a.send(v, Resetting, SendReset)
 }
@@ -142,7 +142,7 @@ func (a Attempt) isServedBy(e Entry) bool {
 	// The service accepts no run while another is in progress. So if it accepted ours, a run in progress that seems
 	// days old has a start time from a wrong clock.
 	misdated := e.Running() && a.Mark.predates(e, hungAfter) || a.Phase == Running && e.Start.Equal(a.Began)
-	clocksDisagree := a.Accepts > 0 && (misdated || a.Progress.PassedOver >= maxEarlyRuns)
+	clocksDisagree := a.Accepts > 0 && (misdated || a.Progress.SkippedRuns >= maxEarlyRuns)
 	return e.CatchesUp() && (!a.Mark.predates(e, tolerance) || clocksDisagree)
 }
 
@@ -169,7 +169,7 @@ func (a Attempt) awaitRun(v View, newer []Entry) (Attempt, Step) {
 	case a.Phase == Conflict && v.Status.At.Sub(a.Progress.ConflictSince) >= hungAfter:
 		return a.Again(), hungFailure(a.Progress.ConflictSince)
 	case v.Watch.Lockout.Open(), a.Phase == Conflict && v.Status.At.Sub(a.Mark.At) >= conflictTimeout:
-		return a.Again(), Step{Action: Ask}
+		return a.Again(), Step{Action: AskPermission}
 	}
 	return a.send(v, Starting, SendRun)
 }
@@ -181,13 +181,13 @@ func hungFailure(since time.Time) Step {
 
 // skipOtherRun requests a run again, after one that does not serve the attempt has ended.
 func (a Attempt) skipOtherRun(v View) (Attempt, Step) {
-	a.Progress.PassedOver++
+	a.Progress.SkippedRuns++
 	a.Progress.ConflictSince = time.Time{}
 	switch {
-	case a.Progress.PassedOver >= maxRuns:
+	case a.Progress.SkippedRuns >= maxRuns:
 		return a.Again(), Failure(fmt.Sprintf("%d runs in a row only reprocessed chosen documents", maxRuns), false)
 	case v.Status.At.Sub(a.Mark.At) >= acceptedTimeout || v.Watch.Lockout.Open():
-		return a.Again(), Step{Action: Ask}
+		return a.Again(), Step{Action: AskPermission}
 	}
 	a.Mark, a.Accepts = a.Mark.movedPast(v.Status), 0
 	return a.send(v, Starting, SendRun)
@@ -211,11 +211,11 @@ func (a Attempt) overdue(v View) bool {
 	case Running:
 		return age >= acceptedTimeout
 	case Conflict: // Retry at once, then with growing pauses: the other run may be queued, or slow to show.
-		if timeout = Pause(a.Sent, 0); a.Sent == 1 {
+		if timeout = PollInterval(a.Sent, 0); a.Sent == 1 {
 			return true
 		}
 	}
-	return age >= timeout || a.Looks >= maxUnansweredPolls
+	return age >= timeout || a.Polls >= maxUnansweredPolls
 }
 
 // mayHaveQueued reports whether an accepted run that does not show is probably just waiting its turn.
@@ -231,7 +231,7 @@ func (a Attempt) follow(v View, e Entry, older []Entry) (Attempt, Step) {
 		if !v.Status.stillRunning(e) && v.Status.At.Sub(a.Mark.At) >= hungAfter {
 			return a.Again(), hungFailure(e.Start)
 		}
-		a.Figure = a.compareFigure(v.Status, e)
+		a.Lag = a.measureLag(v.Status, e)
 		return a, Step{Action: Wait}
 	}
 	cause, read := a.verdict(v, e), v.Watch.Last.At
@@ -243,16 +243,16 @@ func (a Attempt) follow(v View, e Entry, older []Entry) (Attempt, Step) {
 		return a, Step{Action: Wait}
 	}
 	a = a.Again()
-	a.Progress.PassedOver = 0
+	a.Progress.SkippedRuns = 0
 	step := Step{
 		Action: Continue, Cause: cause, Entry: e, Ran: Span{e.Start, e.Start.Add(e.Length())},
-		Before: Outline{}.Learn(older, budget.Watch{}).Last, FullPass: fullPassDue(older),
+		Before: RecentRuns{}.Learn(older, budget.Watch{}).Last, FullPass: fullPassDue(older),
 	}
 	switch cause {
 	case Finished:
 		step.Action = Done
 	case Failed:
-		step.Action, step.Why, step.Transient = Done, e.Trouble(), e.is(TransientFailure) && !v.Status.Broken
+		step.Action, step.Why, step.Transient = Done, e.FailureMessage(), e.is(TransientFailure) && !v.Status.Broken
 	case HitTimeLimit:
 		if step.Why = a.Progress.recordTimeLimit(e); step.Why != "" {
 			step.Action, step.Cause = Done, Failed

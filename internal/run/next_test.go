@@ -64,14 +64,14 @@ func (s *story) posts(reply run.Reply) {
 
 func TestOurRunIsFollowedThoughItsStartLooksYearsOld(t *testing.T) {
 	s := newStory(t).after(3 * 365 * 24 * time.Hour)
-	s.posts(run.Taken)
+	s.posts(run.ReplyAccepted)
 	s.shows(run.Entry{Status: run.InProgress}, time.Second).wants(run.Wait)
 	s.shows(run.Entry{Status: run.Success}, time.Second).wants(run.Done)
 }
 
 func TestThePreviousRunAndResetsDoNotCount(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Taken)
+	s.posts(run.ReplyAccepted)
 	s.after(time.Second).wants(run.Wait)
 	s.shows(run.Entry{Status: run.ResetEntry}, time.Second).wants(run.Wait)
 	if step := s.shows(run.Entry{Status: run.Success, Processed: 7}, 4*time.Second).wants(run.Done); step.Cause != run.Finished || step.Entry.Processed != 7 {
@@ -83,7 +83,7 @@ func TestARunThatBeganBeforeTheMarkDoesNotCountThoughItShowedLater(t *testing.T)
 	for _, c := range []struct {
 		reply run.Reply
 		began time.Duration
-	}{{run.Taken, -time.Second}, {run.Busy, -time.Second}, {run.Busy, 500 * time.Millisecond}} {
+	}{{run.ReplyAccepted, -time.Second}, {run.ReplyConflict, -time.Second}, {run.ReplyConflict, 500 * time.Millisecond}} {
 		s := newStory(t)
 		s.posts(c.reply)
 		s.after(3*time.Second).shows(run.Entry{Status: run.InProgress}, c.began).wants(run.Wait)
@@ -93,38 +93,38 @@ func TestARunThatBeganBeforeTheMarkDoesNotCountThoughItShowedLater(t *testing.T)
 
 func TestOurOwnRunStillCountsIfItShowsAfterAnEarlyOneWasPassedOver(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Taken)
-	s.after(2*time.Minute).shows(run.Entry{Status: run.Success}, -10*time.Second).posts(run.Taken)
+	s.posts(run.ReplyAccepted)
+	s.after(2*time.Minute).shows(run.Entry{Status: run.Success}, -10*time.Second).posts(run.ReplyAccepted)
 	s.after(time.Minute).shows(run.Entry{Status: run.Success}, 20*time.Second).wants(run.Done)
 }
 
 func TestAfterALongRunThatDidNotCountTheBudgetIsAskedAgain(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Busy)
-	s.after(time.Hour).shows(run.Entry{Status: run.Success}, -time.Second).wants(run.Ask)
+	s.posts(run.ReplyConflict)
+	s.after(time.Hour).shows(run.Entry{Status: run.Success}, -time.Second).wants(run.AskPermission)
 }
 
 func TestAfterAConflictWithNoRunInSightItAsksAgain(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Busy)
+	s.posts(run.ReplyConflict)
 	s.after(time.Second).wants(run.SendRun)
 }
 
 func TestSomeoneElsesRunAfterTheMarkCounts(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Busy)
+	s.posts(run.ReplyConflict)
 	s.after(5*time.Second).shows(run.Entry{Status: run.Success}, 2*time.Second).wants(run.Done)
 }
 
 func TestARunOfChosenDocumentsDoesNotCount(t *testing.T) {
 	s := newStory(t)
-	s.posts(run.Taken)
+	s.posts(run.ReplyAccepted)
 	s.shows(run.Entry{Status: run.Success, Mode: "indexingResetDocs"}, 4*time.Second).wants(run.SendRun)
 }
 
 func TestARunThatBeginsAtTheInstantOfTheLastEntryIsRecognised(t *testing.T) {
 	s := newStory(t).shows(run.Entry{Status: run.Success}, 0)
-	s.posts(run.Taken)
+	s.posts(run.ReplyAccepted)
 	s.wants(run.Wait)
 	s.shows(run.Entry{Status: run.Success}, 0).wants(run.Done)
 }
@@ -137,12 +137,12 @@ func TestOnlyARunAcceptedThreeTimesAndNeverSeenFails(t *testing.T) {
 		s.after(5 * time.Second)
 	}
 	for range 10 {
-		s.posts(run.Busy)
+		s.posts(run.ReplyConflict)
 		s.after(time.Second).wants(run.Wait)
 		s.after(time.Minute)
 	}
 	for range 3 {
-		s.posts(run.Taken)
+		s.posts(run.ReplyAccepted)
 		s.after(5 * time.Minute).wants(run.Wait)
 		s.after(5 * time.Minute)
 	}
@@ -158,7 +158,7 @@ func TestARunThatMayStandInTheServicesLineIsNotAskedForAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
-			s.posts(run.Taken)
+			s.posts(run.ReplyAccepted)
 			for waited := time.Minute; waited < c.resentAfter; waited += time.Minute {
 				s.crowdedAt = noon.Add(min(waited, c.crowdedFor))
 				s.after(time.Minute).wants(run.Wait)
@@ -193,7 +193,7 @@ func TestTheTimeLimitIsContinuedOnlyWithProgress(t *testing.T) {
 	} {
 		s := newStory(t)
 		for i := 1; i <= c.runs; i++ {
-			s.posts(run.Taken)
+			s.posts(run.ReplyAccepted)
 			s.shows(run.Entry{Status: run.TransientFailure, Message: timeLimitMessage, Processed: 9, FinalState: c.state(i)}, s.status.At.Sub(noon)+time.Second).after(budget.SharedRunLimit)
 			if i < c.runs {
 				s.wants(run.Continue)
@@ -209,7 +209,7 @@ func TestAnEmptyHistoryIsNoEvidence(t *testing.T) {
 		s := newStory(t)
 		whole := s.status.Entries
 		s.status.Entries = nil
-		s.posts(run.Taken)
+		s.posts(run.ReplyAccepted)
 		s.status.Entries = whole
 		s.after(time.Second).wants(run.Wait)
 		s.after(time.Second).wants(run.Wait)
@@ -244,7 +244,7 @@ func TestAnEmptyHistoryIsNoEvidence(t *testing.T) {
 func TestOneWrongDateCostsNoRun(t *testing.T) {
 	for _, wrong := range []time.Duration{30 * time.Minute, 48 * time.Hour, -48 * time.Hour} {
 		atMark := newStory(t).after(wrong)
-		atMark.posts(run.Taken)
+		atMark.posts(run.ReplyAccepted)
 		atMark.after(time.Minute-wrong).shows(run.Entry{Status: run.Success}, 4*time.Second)
 		for range 2 {
 			if next, step := atMark.attempt.Next(run.View{Status: atMark.status, Fresh: true}); step.Action == run.Wait {
@@ -254,7 +254,7 @@ func TestOneWrongDateCostsNoRun(t *testing.T) {
 		atMark.wants(run.Done)
 
 		later := newStory(t)
-		later.posts(run.Taken)
+		later.posts(run.ReplyAccepted)
 		later.shows(run.Entry{Status: run.InProgress}, 4*time.Second).after(wrong).wants(run.Wait)
 		later.after(time.Minute - wrong).wants(run.Wait)
 	}

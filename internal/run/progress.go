@@ -12,23 +12,23 @@ const maxRuns = 50
 
 // Progress is what an attempt carries from one run to the next.
 type Progress struct {
-	// Cuts counts the runs that reached the time limit, and State is the Position of the last one.
-	Cuts  int    `json:"cuts,omitempty"`
-	State uint64 `json:"state,omitempty,string"`
-	// PassedOver counts the runs that appeared instead of ours and did not serve the attempt.
-	PassedOver int `json:"passedOver,omitempty"`
+	// TimeLimitHits counts the runs that reached the time limit, and State is the Position of the last one.
+	TimeLimitHits int    `json:"cuts,omitempty"`
+	State         uint64 `json:"state,omitempty,string"`
+	// SkippedRuns counts the runs that appeared instead of ours and did not serve the attempt.
+	SkippedRuns int `json:"passedOver,omitempty"`
 	// ConflictSince is when the service began to answer 409 although its status showed no run in progress.
 	ConflictSince time.Time `json:"conflictSince,omitzero"`
 }
 
 // recordTimeLimit records a run that reached the time limit. If another run would not help, it returns the reason.
 func (p *Progress) recordTimeLimit(e Entry) string {
-	stuck := p.Cuts > 0 && p.State == e.Position()
-	p.Cuts, p.State = p.Cuts+1, e.Position()
+	stuck := p.TimeLimitHits > 0 && p.State == e.Position()
+	p.TimeLimitHits, p.State = p.TimeLimitHits+1, e.Position()
 	switch {
 	case stuck:
 		return "two runs reached the time limit with no progress between them; turn on change tracking for the data source, or split it"
-	case p.Cuts >= maxRuns:
+	case p.TimeLimitHits >= maxRuns:
 		return fmt.Sprintf("%d runs reached the time limit and the indexer has still not finished; check that it makes progress, or split its source", maxRuns)
 	}
 	return ""

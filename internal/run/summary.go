@@ -92,15 +92,15 @@ func quoteFirst(notes []DocumentNote) string {
 	return " (the first: " + notes[0].Message + ")"
 }
 
-// Outline is the part of an indexer's history that is stored. It includes runs that others started.
-type Outline struct {
+// RecentRuns is the part of an indexer's history that is stored. It includes runs that others started.
+type RecentRuns struct {
 	Last Summary `json:"last,omitzero"`
 	// EarlierSuccess is the last run that finished its work, unless that is Last.
 	EarlierSuccess Summary `json:"earlierSuccess,omitzero"`
 }
 
 // LastSuccess is the newest run that finished its work. Its Cause is empty if none is known.
-func (o Outline) LastSuccess() Summary {
+func (o RecentRuns) LastSuccess() Summary {
 	if o.Last.Cause == Finished {
 		return o.Last
 	}
@@ -108,16 +108,16 @@ func (o Outline) LastSuccess() Summary {
 }
 
 // With returns the outline after a newer run.
-func (o Outline) With(s Summary) Outline {
+func (o RecentRuns) With(s Summary) RecentRuns {
 	if s.Cause == Finished {
-		return Outline{Last: s}
+		return RecentRuns{Last: s}
 	}
-	return Outline{Last: s, EarlierSuccess: o.LastSuccess()}
+	return RecentRuns{Last: s, EarlierSuccess: o.LastSuccess()}
 }
 
 // Learn adds the finished runs that are newer than the outline. It stops before a run that the quota may have
 // stopped, if a later reading can still settle that.
-func (o Outline) Learn(entries []Entry, w budget.Watch) Outline {
+func (o RecentRuns) Learn(entries []Entry, w budget.Watch) RecentRuns {
 	for _, e := range slices.Backward(entries) {
 		switch {
 		case e.Running() || e.Ended().Unix() <= o.Last.End && o.Last.Cause != "":
@@ -128,9 +128,9 @@ func (o Outline) Learn(entries []Entry, w budget.Watch) Outline {
 			if cause.ByQuota() && !EndedByQuota(e, w) {
 				cause = Finished
 			}
-			if evidence := w.At(e.Ended(), 0); cause == Finished && evidence == budget.TooEarly {
+			if evidence := w.EvidenceAt(e.Ended(), 0); cause == Finished && evidence == budget.TooEarly {
 				return o
-			} else if cause == Finished && evidence != budget.HadBudget && !w.Lockout.Blind {
+			} else if cause == Finished && evidence != budget.HadBudget && !w.Lockout.StartUnknown {
 				cause = InDoubt
 			}
 			o = o.With(o.Last.carryOver().with(e, cause))

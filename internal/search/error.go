@@ -24,9 +24,9 @@ type Error struct {
 	// RetryAfter is how long the service asked us to wait, or 0.
 	RetryAfter time.Duration
 
-	// Foreign means that the reply came from something other than a search service, such as a gateway.
+	// NotFromService means that the reply came from something other than a search service, such as a gateway.
 	// Its status then says nothing about an indexer.
-	Foreign bool
+	NotFromService bool
 
 	// own means that the body has the search service's own error format.
 	own   bool
@@ -60,10 +60,10 @@ func NotFound(err error) bool {
 	return ok && failure.Status == http.StatusNotFound && failure.own
 }
 
-// Foreign reports whether something other than a search service answered.
-func Foreign(err error) bool {
+// NotFromService reports whether something other than a search service answered.
+func NotFromService(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Foreign
+	return ok && failure.NotFromService
 }
 
 // RetryAfter returns the wait that the service asked for in the reply behind err, or zero.
@@ -76,7 +76,7 @@ func RetryAfter(err error) time.Duration {
 
 // failure describes a request that ended in a bad status, in cause, or in both.
 func (r reply) failure(cause error) *Error {
-	e := &Error{cause: cause, Foreign: errors.Is(cause, errForeignReply)}
+	e := &Error{cause: cause, NotFromService: errors.Is(cause, errForeignReply)}
 	var answer, reason string
 	if cause != nil {
 		reason = web.Excerpt(cause.Error(), r.sent.secrets...)
@@ -89,7 +89,7 @@ func (r reply) failure(cause error) *Error {
 		if !r.OK() {
 			message, own := serviceMessage(r.Response)
 			e.Message, e.own = web.Excerpt(message, r.sent.secrets...), own
-			if e.Foreign = !own && (len(r.Body) > 0 || r.Status == http.StatusNotFound); e.Foreign && r.Status == http.StatusNotFound {
+			if e.NotFromService = !own && (len(r.Body) > 0 || r.Status == http.StatusNotFound); e.NotFromService && r.Status == http.StatusNotFound {
 				reason = errForeignReply.Error()
 			}
 			answer = join(": ", web.StatusLine(e.Status), strings.TrimSuffix(e.Message, "."))

@@ -32,7 +32,7 @@ func served(t *testing.T, entries []run.Entry, runs int) (summary run.Summary) {
 	t.Helper()
 	for i, e := range slices.Backward(entries[:runs]) {
 		attempt, _ := run.Attempt{}.Next(run.View{Allowed: true, Status: run.Status{At: e.Start, Entries: entries[i+1:]}})
-		_, step := attempt.Replied(run.Taken).Next(run.View{Fresh: true, Status: run.Status{At: e.End, Entries: entries[i:]}})
+		_, step := attempt.Replied(run.ReplyAccepted).Next(run.View{Fresh: true, Status: run.Status{At: e.End, Entries: entries[i:]}})
 		if step.Action != run.Done {
 			t.Fatalf("the run of %s was not judged: %+v", e.Start, step)
 		}
@@ -42,7 +42,7 @@ func served(t *testing.T, entries []run.Entry, runs int) (summary run.Summary) {
 }
 
 func lastRun(entries []run.Entry) run.Summary {
-	return run.Outline{}.Learn(entries, budget.Watch{}).Last
+	return run.RecentRuns{}.Learn(entries, budget.Watch{}).Last
 }
 
 func wantOneConcern(t *testing.T, s run.Summary, phrases ...string) {

@@ -78,7 +78,7 @@ func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *fl
 	}
 	// A success that does not hold the new definition may be a gateway's page, and the change behind
 	// a 412 may be our own, from a try whose reply was lost. Only a fresh read can tell.
-	if Foreign(err) || StatusOf(err) == http.StatusPreconditionFailed {
+	if NotFromService(err) || StatusOf(err) == http.StatusPreconditionFailed {
 		if now, readErr := c.Indexer(ctx, name); readErr == nil && now.Schedule.Equal(schedule) {
 			return nil
 		}

@@ -42,7 +42,7 @@ type Record struct {
 	Recheck   Recheck        `json:"recheck,omitzero"`
 	Costs     run.Costs      `json:"costs,omitzero"`
 	Profile   policy.Profile `json:"profile,omitzero"`
-	Outline   run.Outline    `json:"outline,omitzero"`
+	Recent    run.RecentRuns `json:"outline,omitzero"`
 	LastRun   run.Span       `json:"lastRun,omitzero"` // the newest that we followed to its end
 	Used      WindowUse      `json:"used,omitzero"`
 	Totals    Totals         `json:"totals,omitzero"`
@@ -59,8 +59,8 @@ type Work struct {
 	// Measured means that the index's size has been asked for, to price a full pass.
 	Measured bool `json:"measured,omitempty"`
 
-	// NextLook is the tick before which the indexer is left alone, for the reason in Hold and Why.
-	NextLook uint64   `json:"nextLook,omitempty"`
+	// NextPoll is the tick before which the indexer is left alone, for the reason in Hold and Why.
+	NextPoll uint64   `json:"nextLook,omitempty"`
 	Hold     api.Hold `json:"hold,omitempty"`
 	Why      string   `json:"why,omitempty"`
 
@@ -82,7 +82,7 @@ type Grant struct {
 	AtRisk time.Duration `json:"atRisk,omitempty"`
 }
 
-// WindowUse is an indexer's runtime in the window that begins at Start, as of the last look.
+// WindowUse is an indexer's runtime in the window that begins at Start, as of the last poll.
 type WindowUse struct {
 	Start time.Time     `json:"start"`
 	Used  time.Duration `json:"used"`
@@ -108,7 +108,7 @@ func (r *Record) Open(data []byte) error {
 	err := r.Triggers.ReadFormat1(data)
 	for _, o := range slices.Backward(r.Triggers.Outcomes()) {
 		if o.Run.Cause != "" {
-			r.Outline = r.Outline.With(o.Run)
+			r.Recent = r.Recent.With(o.Run)
 		}
 	}
 	return err
@@ -139,9 +139,9 @@ func TicksAhead(stored, now uint64) uint64 {
 }
 
 // Due reports whether the indexer may be looked at in the given tick.
-func (r *Record) Due(tick uint64) bool { return TicksAhead(r.Work.NextLook, tick) == 0 }
+func (r *Record) Due(tick uint64) bool { return TicksAhead(r.Work.NextPoll, tick) == 0 }
 
-// UsedToday is the indexer's runtime in the UTC day of now, as of the last look.
+// UsedToday is the indexer's runtime in the UTC day of now, as of the last poll.
 func (r *Record) UsedToday(now time.Time) time.Duration {
 	if !r.Used.Start.Equal(now.Truncate(budget.Window)) {
 		return 0
@@ -187,8 +187,8 @@ func (r *Record) Learn(s run.Status, w budget.Watch) {
 	if r.InFlight() {
 		return
 	}
-	r.Outline = r.Outline.Learn(s.Entries, w)
-	failure, success := r.Triggers.Failure(), r.Outline.LastSuccess()
+	r.Recent = r.Recent.Learn(s.Entries, w)
+	failure, success := r.Triggers.Failure(), r.Recent.LastSuccess()
 	if failure.Triggers > 0 && !failure.Reset && success.Cause != "" && success.Start >= failure.At.Unix() {
 		r.Triggers.ClearFailure()
 	}

@@ -27,10 +27,10 @@ type Service struct {
 
 	Watch    budget.Watch `json:"watch,omitzero"`
 	ReadTick uint64       `json:"readTick,omitempty"` // when a tick last read the budget
-	// Trouble is why the last reading failed, and TroubleSince when the readings began to fail.
-	Trouble      string     `json:"trouble,omitempty"`
-	TroubleSince time.Time  `json:"troubleSince,omitzero"`
-	Day          []DayPoint `json:"day,omitempty"`
+	// ReadError is why the last reading failed, and ReadErrorSince when the readings began to fail.
+	ReadError      string     `json:"trouble,omitempty"`
+	ReadErrorSince time.Time  `json:"troubleSince,omitzero"`
+	Day            []DayPoint `json:"day,omitempty"`
 
 	// Committed is the last tick's figure, and Granted the cost of the runs allowed since that tick began.
 	Committed time.Duration `json:"committed,omitempty"`
@@ -130,8 +130,8 @@ func (s *Service) Open(data []byte) error {
 	var old struct{ FleetMedian time.Duration }
 	err := json.Unmarshal(data, &old)
 	s.Peers.Usual = old.FleetMedian
-	if s.Trouble != "" {
-		s.TroubleSince = s.Watch.Last.At
+	if s.ReadError != "" {
+		s.ReadErrorSince = s.Watch.Last.At
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func (s *Service) moveTo(endpoint string) {
 func (s *Service) Observe(b budget.Budget) {
 	before := s.Watch.Last
 	own := budget.OwnRuns{At: cmp.Or(s.Ledger.At, before.At, b.At), Recent: s.Ledger.Recent, InFlight: s.Running + s.Started}
-	s.Watch, s.Trouble, s.TroubleSince = s.Watch.Observe(b, own), "", time.Time{}
+	s.Watch, s.ReadError, s.ReadErrorSince = s.Watch.Observe(b, own), "", time.Time{}
 	if b = s.Watch.Last; !b.Start.Equal(before.Start) {
 		s.Day = nil
 	}

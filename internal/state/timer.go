@@ -41,8 +41,8 @@ func (r *Record) SetTimer(rule rules.Effective, share float64, now time.Time) {
 	if !rule.Start.IsZero() {
 		r.Timer.Due = r.Timer.inPhase(now)
 	}
-	if r.Outline.Last.Cause != "" {
-		r.Timer.restart(time.Unix(r.Outline.Last.Start, 0).UTC(), false, now)
+	if r.Recent.Last.Cause != "" {
+		r.Timer.restart(time.Unix(r.Recent.Last.Start, 0).UTC(), false, now)
 	}
 }
 

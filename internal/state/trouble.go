@@ -29,7 +29,7 @@ func Failed(records []*Record) []api.Item {
 // Partial lists the indexers whose last run finished and left failed documents or warnings, newest first.
 func Partial(records []*Record) (list []api.Partial) {
 	for _, r := range records {
-		if last := &r.Outline.Last; last.Cause == run.Finished && last.Failed+last.Warned > 0 && !r.Gone {
+		if last := &r.Recent.Last; last.Cause == run.Finished && last.Failed+last.Warned > 0 && !r.Gone {
 			list = append(list, api.Partial{Indexer: r.Name(), Run: *api.NewRun(*last)})
 		}
 	}

@@ -21,9 +21,9 @@ const (
 	// MaxErrorTicks is the longest that an indexer is left alone after a request for it failed.
 	MaxErrorTicks = 4
 	// After yieldAfter errors in a row, a run that was never accepted gives its seconds and its place back,
-	// once a look has shown that it did not start all the same. After blindAfter it does so without that look.
-	yieldAfter = 3
-	blindAfter = 15
+	// once a poll has shown that it did not start all the same. After yieldUnseenAfter it does so without that poll.
+	yieldAfter       = 3
+	yieldUnseenAfter = 15
 	// giveUpAfter errors in a row take about a day, at a tick a minute.
 	giveUpAfter = 24 * 60 / MaxErrorTicks
 )
@@ -41,7 +41,7 @@ func (r *Record) Begin(through trigger.Cutoff, g Grant) {
 	r.Work.Grant, r.Work.Marked = g, nil
 }
 
-// SetAttempt stores the attempt's new state. A mere look is no new turn, so that it cannot keep the
+// SetAttempt stores the attempt's new state. A mere poll is no new turn, so that it cannot keep the
 // sender of a POST from recording the reply.
 func (r *Record) SetAttempt(a run.Attempt) {
 	old := r.Work.Attempt
@@ -67,7 +67,7 @@ func (r *Record) AddRun(step run.Step) {
 		r.Totals.Runs.count(r.Work.Run)
 		last := r.Work.Run
 		last.Start, last.Processed = step.Entry.Start.Unix(), step.Entry.Processed
-		r.Outline = r.Outline.With(last)
+		r.Recent = r.Recent.With(last)
 	}
 }
 
@@ -76,15 +76,15 @@ func (r *Record) AddRun(step run.Step) {
 // how many triggers failed.
 func (r *Record) Conclude(attempt run.Attempt, step run.Step, seen *Record, at Moment) (failed int) {
 	r.SetAttempt(attempt)
-	if attempt.Phase != run.Starting && attempt.Phase != run.Resetting { // a look does not fix a POST that failed
+	if attempt.Phase != run.Starting && attempt.Phase != run.Resetting { // a poll does not fix a POST that failed
 		r.Work.Errors, r.Work.ErrorsSince = 0, time.Time{}
 		r.hold("", "", 0)
 	}
 	switch {
 	case attempt.InFlight():
-		r.Work.NextLook = at.nextLook(attempt, r.Work.Grant.Cost)
+		r.Work.NextPoll = at.nextPoll(attempt, r.Work.Grant.Cost)
 	case step.Action == run.Wait:
-		r.hold(api.HoldBusy, "a run that began before it is in progress", at.nextLook(attempt, cmp.Or(r.Costs.Usual, run.DefaultEstimate)))
+		r.hold(api.HoldBusy, "a run that began before it is in progress", at.nextPoll(attempt, cmp.Or(r.Costs.Usual, run.DefaultEstimate)))
 		if r.Work.Marked == nil {
 			r.Work.Marked = seen.Triggers.Servable(false, at.Now)
 		}
@@ -127,7 +127,7 @@ func (r *Record) BackOff(a run.Attempt, why string, retryAfter time.Duration, co
 		w.Errors, w.ErrorsSince = w.Errors+1, cmp.Or(w.ErrorsSince, at.Now)
 	}
 	// A reset keeps its intent, since only that can tell from the history whether it took effect.
-	if w.Errors >= giveUpAfter || w.Errors >= blindAfter && a.Phase == run.Starting && a.Accepts == 0 {
+	if w.Errors >= giveUpAfter || w.Errors >= yieldUnseenAfter && a.Phase == run.Starting && a.Accepts == 0 {
 		a = a.Again()
 	}
 	if r.SetAttempt(a); w.Errors >= giveUpAfter {
@@ -141,7 +141,7 @@ func (r *Record) BackOff(a run.Attempt, why string, retryAfter time.Duration, co
 }
 
 func (r *Record) hold(hold api.Hold, why string, until uint64) {
-	r.Work.Hold, r.Work.Why, r.Work.NextLook = hold, text.Clip(why, maxWhy), until
+	r.Work.Hold, r.Work.Why, r.Work.NextPoll = hold, text.Clip(why, maxWhy), until
 }
 
 // release puts the triggers of a run that did not finish back in line.
@@ -166,14 +166,14 @@ func (r *Record) end(also trigger.Cutoff, why string, at time.Time) (failed int)
 	return ended
 }
 
-// nextLook is run.Pause in ticks. It begins where the doubling has reached a minute.
-func (m Moment) nextLook(a run.Attempt, estimate time.Duration) uint64 {
-	const looksToAMinute = 5
-	ticks := int(run.Pause(a.Looks+looksToAMinute, estimate) / m.TickEvery)
+// nextPoll is run.PollInterval in ticks. It begins where the doubling has reached a minute.
+func (m Moment) nextPoll(a run.Attempt, estimate time.Duration) uint64 {
+	const pollsToAMinute = 5
+	ticks := int(run.PollInterval(a.Polls+pollsToAMinute, estimate) / m.TickEvery)
 	switch {
 	case a.Doubted(): // the figure may count the run only a little before it reaches zero
 		ticks = 1
-	case a.InFlight() && !a.Launched(): // the next look may repeat the POST, and an earlier one may yet show
+	case a.InFlight() && !a.Launched(): // the next poll may repeat the POST, and an earlier one may yet show
 		ticks = min(a.Sent, MaxErrorTicks)
 	}
 	return m.Tick + uint64(max(1, ticks))

@@ -60,7 +60,7 @@ func pastLimit(s status, i int) string {
 
 func otherWording(s status, i int) string {
 	if e := s.Entries[i]; !e.HitTimeLimit() {
-		return fmt.Sprintf("a run failed after %s with: %s", budget.Human(e.Length()), e.Trouble())
+		return fmt.Sprintf("a run failed after %s with: %s", budget.Human(e.Length()), e.FailureMessage())
 	}
 	return ""
 }

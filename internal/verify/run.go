@@ -119,5 +119,5 @@ func lockoutRefuses(o observation) finding {
 	case o.entry.Succeeded() || o.entry.Processed > 0:
 		return broken("the run ended as %q with %d documents processed", o.entry.Status, o.entry.Processed)
 	}
-	return held("Azure's words: %s", o.entry.Trouble())
+	return held("Azure's words: %s", o.entry.FailureMessage())
 }

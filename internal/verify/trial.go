@@ -76,7 +76,7 @@ func (t Trial) observe(ctx context.Context, o *observation) (err error) {
 	t.Log("Asked for one run of " + t.Indexer + ".")
 	for looks := 0; !o.over(); looks++ {
 		// Close looks at first, to time the run's appearance.
-		if err := t.Clock.Sleep(ctx, run.Pause(looks/4, t.Estimate)); err != nil {
+		if err := t.Clock.Sleep(ctx, run.PollInterval(looks/4, t.Estimate)); err != nil {
 			return fmt.Errorf("follow the run of %s, which goes on: %w", t.Indexer, err)
 		}
 		status, err := t.Search.Status(ctx, t.Indexer)

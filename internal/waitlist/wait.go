@@ -74,18 +74,18 @@ func (v View) explain(r *state.Record, c policy.Candidate, n trigger.Number, now
 		return hold
 	case !r.Triggers.Due(n, now):
 		return Wait{Hold: api.HoldUpload, Why: "the file may still be being written", ExpectedAt: r.Triggers.NextUploadAt(now)}
-	case last.Exhausted && (v.Trouble == "" || now.Before(last.End)):
+	case last.Exhausted && (v.ReadError == "" || now.Before(last.End)):
 		wait := v.policyWait(r, c, now)
 		if wait.Why = "the daily quota is spent, so it waits for the refill"; !now.Before(last.End) {
 			wait.Why = "the daily quota is spent, and the service has not confirmed the refill yet"
 		}
 		return wait
-	case v.Trouble != "":
-		return Wait{Hold: api.HoldService, Why: "the budget cannot be read: " + v.Trouble, ExpectedAt: nextTick}
+	case v.ReadError != "":
+		return Wait{Hold: api.HoldService, Why: "the budget cannot be read: " + v.ReadError, ExpectedAt: nextTick}
 	case r.InFlight():
 		return Wait{Hold: api.HoldBusy, Why: "a run that began before it is in progress", ExpectedAt: v.ExpectedEnd(r, now)}
 	case !r.Due(v.Ticks):
-		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextLook-v.Ticks) * v.Settings.TickEvery)}
+		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextPoll-v.Ticks) * v.Settings.TickEvery)}
 	case !v.BudgetKnown():
 		return Wait{Hold: api.HoldService, Why: "the budget has not been read yet", ExpectedAt: nextTick}
 	}

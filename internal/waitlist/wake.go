@@ -10,7 +10,7 @@ import (
 	"indexgate/internal/state"
 )
 
-// soonestPoll is the least time between two looks at a run whose end is awaited.
+// soonestPoll is the least time between two polls of a run whose end is awaited.
 const soonestPoll = 4 * time.Second
 
 // WakeAt is when a pass over the record could next achieve something, or zero if only a tick can tell.
@@ -22,9 +22,9 @@ func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
 		limit := v.Watch.Last.RunLimit()
 		pause := run.Outstanding(r.Work.Grant.Cost, a.Span(now, limit).Length(), limit)
 		if r.Triggers.Running().Awaited {
-			pause = min(pause, soonestPoll<<min(a.Looks, 16))
+			pause = min(pause, soonestPoll<<min(a.Polls, 16))
 		}
-		if !a.Spending(now, limit) || a.Phase == run.Accepted && a.Looks > 2 { // it has hung, or stands in the service's line
+		if !a.Spending(now, limit) || a.Phase == run.Accepted && a.Polls > 2 { // it has hung, or stands in the service's line
 			return time.Time{}
 		}
 		return now.Add(max(pause, soonestPoll))
@@ -32,7 +32,7 @@ func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
 	at := r.Triggers.NextUploadAt(now)
 	for _, reset := range [...]bool{false, true} {
 		if c, ok := v.Candidate(r, reset, now); ok {
-			if next := v.nextLookAt(r, c, now); next.After(now) && (at.IsZero() || next.Before(at)) {
+			if next := v.nextOfferAt(r, c, now); next.After(now) && (at.IsZero() || next.Before(at)) {
 				at = next
 			}
 		}
@@ -55,9 +55,9 @@ func (v View) EndIsAwaited(r *state.Record, now time.Time) bool {
 	})
 }
 
-// nextLookAt is when a candidate that has not started should be offered to the policy again, or zero
+// nextOfferAt is when a candidate that has not started should be offered to the policy again, or zero
 // if the next tick will do.
-func (v View) nextLookAt(r *state.Record, c policy.Candidate, now time.Time) time.Time {
+func (v View) nextOfferAt(r *state.Record, c policy.Candidate, now time.Time) time.Time {
 	if hold, held := v.Held(r, c, now); held {
 		return hold.ExpectedAt
 	}

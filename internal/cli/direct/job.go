@@ -69,9 +69,9 @@ func (f *follower) poll(ctx context.Context) error {
 	results := make([]polled, len(due))
 	f.gate.Each(len(due), func(i int) {
 		j, p := due[i], &results[i]
-		p.Outcome, p.err = f.gate.Advance(ctx, gate.Turn{
+		p.Outcome, p.err = f.gate.Advance(ctx, gate.AdvanceRequest{
 			Indexer: j.Name, Attempt: j.attempt, Allowed: j.allowed, Watch: f.meter.watch(), Refresh: f.meter.refresh,
-			Intend: func(run.Attempt) error { p.posted = true; return ctx.Err() },
+			SaveIntent: func(run.Attempt) error { p.posted = true; return ctx.Err() },
 		})
 		f.meter.observeStatus(p.Status)
 	})
@@ -137,18 +137,18 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 // pollLater logs what the job waits for, and sets its next poll.
 func (f *follower) pollLater(j *job, status run.Status) {
 	a := j.attempt
-	pause, doing := run.Pause(a.Looks, j.estimate), j.Why
+	pause, doing := run.PollInterval(a.Polls, j.estimate), j.Why
 	current, busy := status.InFlight()
 	switch {
 	case a.Doubted():
-		pause, doing = run.Pause(a.Looks, 0), run.WhyDoubted
+		pause, doing = run.PollInterval(a.Polls, 0), run.WhyDoubted
 	case a.Phase == run.Running:
 		j.DocumentsProcessed, j.DocumentsFailed = j.DocumentsProcessed+current.Processed, j.DocumentsFailed+current.Failed
 		doing = fmt.Sprintf("running since %s; expected to take about %s", a.Began.UTC().Format("15:04:05 UTC"), budget.Human(j.estimate))
 	case busy:
 		doing = "another run is in progress and may miss the latest changes, so ours follows it"
 	case a.Phase == run.Conflict:
-		pause = run.Pause(max(min(a.Sent-1, 2), a.Sent-quickConflicts), 0)
+		pause = run.PollInterval(max(min(a.Sent-1, 2), a.Sent-quickConflicts), 0)
 		doing = "the service reports a run in progress that does not show yet (HTTP 409)"
 	case a.Phase == run.Accepted && f.step.Request.Reset && j.summary.Cause == "":
 		doing = "reset, and the service accepted its run"

@@ -54,7 +54,7 @@ func (m *meter) observeStatus(status run.Status) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if later, ok := m.known.Last.Later(*status.Runtime); ok {
+	if later, ok := m.known.Last.UpdatedFrom(*status.Runtime); ok {
 		m.known = m.known.Observe(later, m.own)
 	}
 }

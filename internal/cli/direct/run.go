@@ -71,7 +71,7 @@ func decideFirst(ctx context.Context, s progress.Step, first *decider) (api.Deci
 	if s.Settle > 0 {
 		early, namedOnly := s, request
 		early.OnLow, namedOnly.Reset = progress.Fail, false
-		namedOnly.Books = &gate.Books{
+		namedOnly.Books = &gate.KnownState{
 			Costs: func(string) run.Costs { return run.Costs{} },
 			Read: func(ctx context.Context) (budget.Budget, error) {
 				stats, err := first.gate.Search.Stats(ctx)

@@ -59,7 +59,7 @@ func (s Step) RetryAfterError(e *Errors, err error) (time.Time, error) {
 	case e.Faults >= MaxFaults && now.Sub(e.faultsSince) >= faultsFor:
 		return now, fmt.Errorf("gave up after %s of errors: %w", budget.Human(now.Sub(e.faultsSince)), err)
 	}
-	pause := max(run.Pause(e.count-1, 0), asked)
+	pause := max(run.PollInterval(e.count-1, 0), asked)
 	s.Log.Logf("%v; trying again in %s", err, budget.Human(pause))
 	return now.Add(pause), nil
 }

@@ -59,9 +59,9 @@ func (w *BudgetWait) Next(s Step, d api.Decision) (time.Time, bool) {
 	case until <= 0:
 		pause = min(max(-until, time.Second), time.Minute)
 	case d.NeedsRefill:
-		pause = min(run.Pause(w.decisions, w.length), UntilEdgeReading(until))
+		pause = min(run.PollInterval(w.decisions, w.length), UntilEdgeReading(until))
 	default:
-		pause = min(run.Pause(w.decisions, run.Bound(view.Duration(d.CommittedSeconds), budget.SharedRunLimit)), UntilEdgeReading(until))
+		pause = min(run.PollInterval(w.decisions, run.Bound(view.Duration(d.CommittedSeconds), budget.SharedRunLimit)), UntilEdgeReading(until))
 	}
 	if now := s.Timer.Now(); now.Sub(w.loggedAt) >= waitLogEvery {
 		w.loggedAt, d.RefillsAt = now, w.refill

@@ -79,7 +79,7 @@ func (f *follower) pause(ctx context.Context, err error) error {
 	if stop := f.step.Timer.Err(ctx); stop != nil {
 		return stop
 	}
-	pause := run.Pause(f.polls, 0)
+	pause := run.PollInterval(f.polls, 0)
 	if len(f.waiting(api.HoldSettling)) > 0 {
 		pause = min(pause, settlingPoll)
 	}

@@ -15,8 +15,8 @@ import (
 	"indexgate/internal/text"
 )
 
-// Plan puts a plan into words.
-type Plan struct {
+// PlanPage puts a plan into words.
+type PlanPage struct {
 	plan.Plan
 	Writes   plan.Writes
 	Warnings []string
@@ -29,10 +29,10 @@ type Plan struct {
 }
 
 // Changes is how many schedules the plan changes.
-func (v Plan) Changes() int { return len(v.Writes.Now) + len(v.Writes.Later) }
+func (v PlanPage) Changes() int { return len(v.Writes.Now) + len(v.Writes.Later) }
 
 // Lead is the sentence to read first.
-func (v Plan) Lead() string {
+func (v PlanPage) Lead() string {
 	before, after, available := budget.Human(v.Before), budget.Human(v.After), budget.Human(v.Available)
 	changes := text.Count(v.Changes(), "schedule")
 	switch {
@@ -68,7 +68,7 @@ func (v Plan) Lead() string {
 	return fmt.Sprintf("Changing %s takes scheduled runtime from %s to %s, within the %s available.", changes, before, after, available)
 }
 
-func (v Plan) excess() string {
+func (v PlanPage) excess() string {
 	lead := fmt.Sprintf("Even daily runs cannot fit: at their rarest the schedules need %s a day, %s more than the %s available.",
 		budget.Human(v.Available+v.Over), budget.Human(v.Over), budget.Human(v.Available))
 	if v.Fixed > 0 {
@@ -86,7 +86,7 @@ func qualified(runtime time.Duration, it plan.Item) string {
 }
 
 // Page lays out the whole plan.
-func (v Plan) Page() *Page {
+func (v PlanPage) Page() *Page {
 	p := &Page{}
 	p.Title("plan", v.Lead())
 	p.noteWarnings(v.Warnings)
@@ -123,7 +123,7 @@ func (v Plan) Page() *Page {
 	return p
 }
 
-func (v Plan) schedules(p *Page, items []plan.Item) {
+func (v PlanPage) schedules(p *Page, items []plan.Item) {
 	if len(items) == 0 {
 		return
 	}
@@ -161,7 +161,7 @@ func (v Plan) schedules(p *Page, items []plan.Item) {
 }
 
 // notes says what the figures rest on.
-func (v Plan) notes(p *Page, items []plan.Item) {
+func (v PlanPage) notes(p *Page, items []plan.Item) {
 	if !v.Limited {
 		return
 	}
@@ -195,7 +195,7 @@ func (v Plan) notes(p *Page, items []plan.Item) {
 	}
 }
 
-func (v Plan) nextStep(p *Page) {
+func (v PlanPage) nextStep(p *Page) {
 	if v.Changes() == 0 {
 		return
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // MoveWarnings says what could go wrong once schedules are removed or put back.
-func (v Plan) MoveWarnings() []string {
+func (v PlanPage) MoveWarnings() []string {
 	switch v.Goal {
 	case plan.Unschedule:
 		stranded, remedy := v.Stranded(nil), "Set rules (--rules FILE) to turn their schedules into timers for the function."
@@ -36,7 +36,7 @@ func (v Plan) MoveWarnings() []string {
 }
 
 // removals lists the schedules that are removed, and says what will run each indexer instead.
-func (v Plan) removals(p *Page, items []plan.Item) {
+func (v PlanPage) removals(p *Page, items []plan.Item) {
 	if len(items) == 0 {
 		return
 	}
@@ -64,7 +64,7 @@ func (v Plan) removals(p *Page, items []plan.Item) {
 	}
 }
 
-func (v Plan) timer(it plan.Item) string {
+func (v PlanPage) timer(it plan.Item) string {
 	every, _ := it.Timer(v.Rules)
 	if v.RulesFile == "" || every == 0 {
 		return "none"
@@ -73,7 +73,7 @@ func (v Plan) timer(it plan.Item) string {
 }
 
 // restorations lists the schedules that are put back.
-func (v Plan) restorations(p *Page, items []plan.Item) {
+func (v PlanPage) restorations(p *Page, items []plan.Item) {
 	items = slices.DeleteFunc(items, func(it plan.Item) bool { return !it.Changes() })
 	if len(items) == 0 {
 		return

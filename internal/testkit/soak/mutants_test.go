@@ -35,7 +35,7 @@ var mutants = []mutant{
 	{"a cancellation drops the others' terms", "trigger/terms.go", "s.live(t.Lane, max(t.From-1, s.data.Lanes[t.Lane].Ended), t.To) == 0", "true", ownTerms},
 	{"a rule's pause is ignored", "rules/effective.go", "= *s.Paused, source", "= false, source", heldBack},
 	{"a timer that has fired stays due", "state/timer.go", "!now.Before(t.Due) || misdated", "true || misdated", onTime},
-	{"a run in sight is not waited for", "run/next.go", "a.Figure = a.compareFigure(v.Status, e)", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
+	{"a run in sight is not waited for", "run/next.go", "a.Lag = a.measureLag(v.Status, e)", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
 }
 
 func TestEachBrokenPromiseIsCaught(t *testing.T) {
