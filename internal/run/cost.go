@@ -219,6 +219,6 @@ func Median(lengths []time.Duration) time.Duration {
 
 // PollInterval is the time until the next poll of an indexer, after the given number of polls since a POST
 // or other news. Polling costs money, so it doubles up to a minute or a tenth of the estimate.
-func PollInterval(looks int, estimate time.Duration) time.Duration {
-	return min(time.Second<<min(looks, 16), max(time.Minute, estimate/10))
+func PollInterval(polls int, estimate time.Duration) time.Duration {
+	return min(time.Second<<min(polls, 16), max(time.Minute, estimate/10))
 }
