@@ -556,6 +556,7 @@ components:
           description: The cost of each run, held to between 1 second and the tier's time limit. With 0 or none it is learned.
         awaited: {type: boolean, description: "Someone is waiting, so the run is not held to gather more triggers."}
         settleSeconds: {type: number, minimum: 0, description: Start no run for this long. It overlaps with INDEXGATE_SETTLE.}
+        endpoint: {type: string, description: The search service that you mean. A function that serves another answers 400.}
     CheckRequest:
       type: object
       additionalProperties: false

@@ -20,6 +20,8 @@ type TriggerRequest struct {
 	// SettleSeconds delays the run for at least this long. The function's own settle time runs at the same time, and
 	// is not added to it.
 	SettleSeconds float64 `json:"settleSeconds,omitempty"`
+	// Endpoint is the search service that the caller means. A function that serves another refuses the request.
+	Endpoint string `json:"endpoint,omitempty"`
 }
 
 // Triggers is the reply to a request that makes, finds or cancels several triggers.

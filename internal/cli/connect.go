@@ -72,9 +72,9 @@ func connectFunction(sys System, s *invocation, config web.Config) error {
 		return result.BadInput("function-url", "%w", err)
 	}
 	if s.in.urlFromEnvironment && s.in.mode.decides() {
-		s.Log.Logf("Going through the function, because INDEXGATE_URL is set.")
+		s.Log.Logf("Going through the function, because INDEXGATE_URL is set. To go straight to Azure, give function-url: none.")
 	}
-	if s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {
+	if s.RequiredEndpoint == "" && s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {
 		s.Log.Warn("The function reaches its own search service, so endpoint, api-version and the Azure credentials are not used.")
 	}
 	return nil

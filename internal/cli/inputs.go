@@ -85,11 +85,9 @@ func (in *inputs) chooseFunction(r *reader, given, exported string) {
 		in.functionURL = given
 	case exported == "" || in.mode.needsService():
 	case in.endpoint != "" && in.mode == modeCheck: // it starts nothing, so it may ask the service that is named
-	case in.endpoint != "" && in.mode == modeRun:
-		r.note("endpoint", errors.New("INDEXGATE_URL is set too, and that function may serve another service: "+
-			"leave endpoint out to go through the function, or set function-url to none to go round it and its queue"))
 	default:
 		in.functionURL, in.urlFromEnvironment = exported, true
+		in.RequiredEndpoint = in.endpoint // the exported function may serve another service
 	}
 }
 

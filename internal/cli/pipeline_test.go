@@ -22,7 +22,8 @@ func TestAnExportedFunctionIsNeverGoneRoundSilently(t *testing.T) {
 		h.shell("queue", "pause").want(0)
 		h.shell("run", "docs", "--timeout", "5m").want(1, "outcome=timed-out").says("INDEXGATE_URL is set", "paused")
 		h.run(with{"timeout": "5m", "function-url": ""}).want(1, "outcome=timed-out").says("paused")
-		h.shell("run", "docs", "--endpoint", searchsim.Endpoint).want(2).says("endpoint: INDEXGATE_URL is set too", "function-url to none")
+		h.shell("run", "docs", "--endpoint", searchsim.Endpoint+"/", "--timeout", "5m").want(1, "outcome=timed-out").says("paused")
+		h.shell("run", "docs", "--endpoint", "another").want(2).says("this function serves "+searchsim.Endpoint, "another.search.windows.net", "function-url: none")
 		h.shell("check", "docs").want(0)
 		if h.calls["/check"] != 1 {
 			h.Errorf("check did not ask the function: %v", h.calls)

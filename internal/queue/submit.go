@@ -39,6 +39,7 @@ type Request struct {
 	Estimate time.Duration // of each run; zero to learn it
 	Settle   time.Duration // the least quiet time, where that is more than the function's own
 	Key      string        // the Idempotency-Key, if any
+	Endpoint string        // the search service that the caller means, if it names one
 }
 
 // Submit stores one trigger for each indexer, then starts at once what the policy allows. Once it

@@ -107,7 +107,7 @@ func (o RecentRuns) LastSuccess() Summary {
 	return o.EarlierSuccess
 }
 
-// With returns the outline after a newer run.
+// With returns the recent runs after a newer run.
 func (o RecentRuns) With(s Summary) RecentRuns {
 	if s.Cause == Finished {
 		return RecentRuns{Last: s}
@@ -115,7 +115,7 @@ func (o RecentRuns) With(s Summary) RecentRuns {
 	return RecentRuns{Last: s, EarlierSuccess: o.LastSuccess()}
 }
 
-// Learn adds the finished runs that are newer than the outline. It stops before a run that the quota may have
+// Learn adds the finished runs that are newer than Last. It stops before a run that the quota may have
 // stopped, if a later reading can still settle that.
 func (o RecentRuns) Learn(entries []Entry, w budget.Watch) RecentRuns {
 	for _, e := range slices.Backward(entries) {

@@ -127,7 +127,7 @@ func TestBadInputNamesTheFieldAndDoesNothing(t *testing.T) {
 		{"/triggers", `{"indexers": [" "]}`, "indexers", "at least one"},
 		{"/triggers", `{"indexers": [1]}`, "indexers", "list of strings"},
 		{"/triggers", `{"indexers": ["../docs"]}`, "indexers", "neither an indexer's name"},
-		{"/triggers", `{"indexer": "docs"}`, "indexer", "awaited, estimateSeconds, indexers, priority, reset"},
+		{"/triggers", `{"indexer": "docs"}`, "indexer", "awaited, endpoint, estimateSeconds, indexers, priority, reset"},
 		{"/triggers", `{"indexers": "docs", "Indexers": "tenant-1"}`, "indexers", "twice"},
 		{"/triggers", `{"indexers": "docs", "priority": "high"}`, "priority", "urgent, normal or bulk"},
 		{"/triggers", `{"indexers": "docs", "priority": 1}`, "priority", "urgent, normal or bulk"},

@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
+	"indexgate/internal/search"
 )
 
 const maxKey = 255
@@ -26,6 +27,7 @@ func ParseTriggers(body []byte) (queue.Request, error) {
 		"estimateSeconds": seconds(&request.Estimate),
 		"settleSeconds":   seconds(&request.Settle),
 		"awaited":         boolean(&request.Awaited),
+		"endpoint":        endpoint(&request.Endpoint),
 	}.decode(body)
 	if err == nil && len(request.Patterns) == 0 {
 		err = errNoIndexers
@@ -42,7 +44,21 @@ func (s *Server) submit(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	if own := s.options.Endpoint.String(); request.Endpoint != "" && request.Endpoint != own {
+		return reply{}, badField("endpoint", fmt.Errorf("this function serves %s, and not %.200s", own, request.Endpoint))
+	}
 	return s.accept(r, request)
+}
+
+// endpoint reads a search service's URL or name.
+func endpoint(into *string) func(json.RawMessage) error {
+	return scalar(func(given string) error {
+		u, err := search.ParseEndpoint(given)
+		if err == nil {
+			*into = u.String()
+		}
+		return err
+	})
 }
 
 // accept stores the request under the caller's idempotency key, and only then says 202.

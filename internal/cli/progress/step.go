@@ -36,6 +36,8 @@ type Options struct {
 	Settle time.Duration
 	// ViaFunction means that the function decides, and HandsOver that it also starts the runs.
 	ViaFunction, HandsOver bool
+	// RequiredEndpoint, if set, is the search service that the function must serve.
+	RequiredEndpoint string
 }
 
 // Step is one invocation: what was asked for, the time that it has, and where it reports.

@@ -39,6 +39,7 @@ func Run(ctx context.Context, s progress.Step, function *api.Client, resetKey st
 	r := s.Request
 	request := api.TriggerRequest{
 		Indexers: r.Patterns, Priority: r.Priority, Reset: r.Reset, EstimateSeconds: r.Estimate.Seconds(), Awaited: s.OnLow != progress.Queue,
+		Endpoint: s.RequiredEndpoint,
 	}
 	triggers, err := f.submit(ctx, request, resetKey, again)
 	if err != nil {
