@@ -17,8 +17,8 @@ import (
 // serviceMaxAge is how old a copy of the service's record will do for a question about one indexer.
 const serviceMaxAge = 30 * time.Second
 
-// Indexer says whether an indexer's data is searchable, and if not, when it will be. An indexer that has
-// a record costs one read of the store. For any other the service is asked, and the answer is kept.
+// Indexer says whether an indexer's data is searchable, and if not, when it will be. An indexer whose
+// history is known costs one read of the store. For any other the service is asked, and the answer is kept.
 func (q *Queue) Indexer(ctx context.Context, name string) (api.Indexer, error) {
 	svc, err := q.db.RecentService(ctx, serviceMaxAge)
 	if err != nil {
@@ -34,7 +34,12 @@ func (q *Queue) Indexer(ctx context.Context, name string) (api.Indexer, error) {
 	case r.Spelling != "" && r.Idle():
 		return q.Indexer(ctx, r.Spelling)
 	case (!r.Inspected || r.Gone) && r.Idle() && r.Triggers.Failure().Triggers == 0:
-		r, err = q.lookUp(ctx, name, svc)
+		r, err = q.lookUp(ctx, name, svc, listLimit)
+	case !r.Inspected && !r.Idle() && !r.Unchecked:
+		// Its first trigger has not had its turn yet. If the history cannot be read, the trigger is still worth describing.
+		if learned, err := q.lookUp(ctx, name, svc, shortPathLimit); err == nil {
+			r = learned
+		}
 	}
 	if err != nil {
 		return api.Indexer{}, state.WithRemedy(err)
@@ -43,8 +48,8 @@ func (q *Queue) Indexer(ctx context.Context, name string) (api.Indexer, error) {
 }
 
 // lookUp reads an indexer's status into its record.
-func (q *Queue) lookUp(ctx context.Context, name string, svc *state.Service) (*state.Record, error) {
-	azure, cancel := context.WithTimeout(ctx, listLimit)
+func (q *Queue) lookUp(ctx context.Context, name string, svc *state.Service, limit time.Duration) (*state.Record, error) {
+	azure, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var status run.Status
 	read := func(azure context.Context, name string) (exists bool, err error) {

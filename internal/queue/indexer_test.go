@@ -3,6 +3,7 @@ package queue_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,6 +78,27 @@ func TestAnIndexerSaysWhetherAnUploadIsSearchableAndIfNotWhen(t *testing.T) {
 	if x := r.indexer("new"); !x.UpToDate {
 		t.Errorf("after someone else's run: %+v", x)
 	}
+}
+
+func TestAnIndexerWhoseFirstTriggerWaitsShowsItsHistory(t *testing.T) {
+	r := newSettlingRig(t, "docs")
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 14 * time.Second, Documents: 1}})
+	now, id := r.clock.Now(), r.trigger("docs")
+	r.sim.Inject(searchsim.Fault{Kind: searchsim.KindStatus, Status: http.StatusInternalServerError, Times: 1})
+	if x := r.indexer("docs"); x.State != api.Waiting || x.LastRun != nil {
+		t.Errorf("while its history cannot be read: %+v", x)
+	}
+	for range 3 {
+		x := r.indexer("docs")
+		if x.UpToDate || x.UpToDateAsOf == nil || !x.UpToDateAsOf.Equal(now.Add(-time.Hour)) || !x.ExpectedDoneAt.Equal(now.Add(44*time.Second)) {
+			t.Fatalf("while its trigger settles: %+v", x)
+		}
+	}
+	if n := r.sim.Requests()[searchsim.KindStatus]; n != 2 {
+		t.Errorf("its status was read %d times", n)
+	}
+	r.ticks(2)
+	r.expect(id, api.Succeeded, "")
 }
 
 func TestALaterRunOutsideTheQueueClearsAFailure(t *testing.T) {
