@@ -77,7 +77,10 @@ func newChart(f health.Facts, day []api.Point) *chart {
 			out := place(at, max(b.Used, b.Quota-f.Forecast.Reserve))
 			c.Forecast += out.String()
 			c.RunsOut, c.RunsOutLabel = out, "runs out at "+report.Clock(at)
-			c.Summary += "; it " + c.RunsOutLabel
+			if !at.After(f.Now) {
+				c.RunsOutLabel = "all committed or queued"
+			}
+			c.Summary += "; " + c.RunsOutLabel
 		}
 		c.Forecast += place(b.End, usedAtEnd).String()
 	}

@@ -50,7 +50,7 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		added.Subtract(&s.Reported)
 		s.Reported, s.Refusal, s.TickAt, s.Lease = sum, state.Refusal(records, s.Refusal), now, state.Lease{}
 		facts := t.With(s).BasicFacts(t.Health(s, now), active)
-		report.News, report.Counts = s.Told.Update(facts, oldestOpen), added.Counts()
+		report.News, report.Counts = s.Tell(facts, oldestOpen), added.Counts()
 		if facts.Outage().State == "" {
 			report.Counts.Ticks = 1
 		}

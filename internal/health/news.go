@@ -33,9 +33,9 @@ type Told struct {
 	OutageTicks int `json:"outageTicks,omitempty"`
 }
 
-// Update takes in a tick's facts, and returns its news of the service and the budget. OldestOpen is when
+// Tell takes in a tick's facts, and returns its news of the service and the budget. OldestOpen is when
 // the oldest trigger that waits or runs arrived, or zero if there is none.
-func (t *Told) Update(f Facts, oldestOpen time.Time) News {
+func (t *Told) Tell(f Facts, oldestOpen time.Time) News {
 	var news News
 	if f.Outage().State == "" {
 		news.OutageEnded, t.OutageTicks = t.OutageTicks >= outageTicks, 0

@@ -46,12 +46,17 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		o.Queue.Damaged = append(o.Queue.Damaged, api.Damaged{Indexer: item.Name, Why: web.Excerpt(state.WithRemedy(item).Error())})
 	}
 	for i, r := range records {
-		if g := r.Triggers.Waiting(); g.Count > 0 {
-			o.Queue.Waiting = append(o.Queue.Waiting, itemOf(describeWaiting(r, g.First, waits[i]), g))
+		waiting := r.Triggers.Waiting()
+		switch taken, ok := q.item(v, r, r.Triggers.Running(), now); {
+		case r.Stalled():
+			taken.Triggers += waiting.Count
+			o.Queue.Waiting = append(o.Queue.Waiting, taken)
+		case ok:
+			taken.Since, taken.Reset = r.Work.Grant.At.Truncate(time.Second), r.Work.Grant.Reset
+			o.Queue.Running = append(o.Queue.Running, taken)
 		}
-		if item, ok := q.item(v, r, r.Triggers.Running(), now); ok {
-			item.Since, item.Reset = r.Work.Grant.At.Truncate(time.Second), r.Work.Grant.Reset
-			o.Queue.Running = append(o.Queue.Running, item)
+		if waiting.Count > 0 && !r.Stalled() {
+			o.Queue.Waiting = append(o.Queue.Waiting, itemOf(describeWaiting(r, waiting.First, waits[i]), waiting))
 		}
 		if r.Spelling == "" || !r.Idle() {
 			o.Indexers = append(o.Indexers, r.Name())

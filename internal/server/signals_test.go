@@ -23,13 +23,14 @@ func TestEverySignalShowsAnOutageAndItsEnd(t *testing.T) {
 			r.tick(3)
 			r.send("GET /readyz", "").want(200)
 			for range 45 {
-				if r.tick(1); r.queue().Health.State != state || r.queue().Health.CanWork {
-					t.Fatalf("at %s the health is %+v", r.clock.Now(), r.queue().Health)
+				r.tick(1)
+				if q := r.queue(); q.Health.State != state || q.Health.CanWork || len(q.Waiting) != 1 || len(q.Running) != 0 {
+					t.Fatalf("at %s the health is %+v, and the queue %+v", r.clock.Now(), q.Health, q)
 				}
 			}
 			r.call("GET /", "").want(200, r.queue().Health.Headline, "since 09:0", `headline critical`)
 			r.call("GET /?indexer=docs", "").want(200, r.queue().Health.Headline)
-			r.call("GET /metrics", "").want(200, "indexgate_health_severity 2\n", "indexgate_queue_depth")
+			r.call("GET /metrics", "").want(200, "indexgate_health_severity 2\n", "indexgate_queue_depth 1\n")
 			r.send("GET /readyz", "").want(503).lacks("403", "503")
 			r.send("GET /healthz", "").want(200)
 			if working := strings.Count(r.log.String(), `"msg":"tick","Ticks":1`); working > 3 {

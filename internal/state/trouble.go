@@ -37,6 +37,12 @@ func Partial(records []*Record) (list []api.Partial) {
 	return list
 }
 
+// Stalled reports whether triggers were handed to a run that the service has failed to accept. To a
+// reader they are still waiting.
+func (r *Record) Stalled() bool {
+	return r.Work.Errors > 0 && !r.Work.Attempt.Launched() && r.Triggers.Running().Count > 0
+}
+
 // Refusal says why requests for single indexers fail, and since when, if no run has been accepted since
 // they began to. One indexer that keeps failing beside others that run is no refusal. A refusal that was
 // known before keeps its beginning, and lasts until a run is accepted or no request fails any more.

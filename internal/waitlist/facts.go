@@ -19,7 +19,11 @@ func (v View) BasicFacts(dispatcher health.Dispatcher, records []*state.Record) 
 		Budget: v.Budget(v.Settings.DailyCap), Lockout: v.Watch.Lockout, Committed: v.Committed + v.Granted,
 	}
 	for _, r := range records {
-		if waiting := r.Triggers.Waiting(); waiting.Count > 0 {
+		waiting := r.Triggers.Waiting()
+		if r.Stalled() {
+			waiting = r.Triggers.Running()
+		}
+		if waiting.Count > 0 {
 			f.Waiting, f.OldestWait = f.Waiting+1, max(f.OldestWait, now.Sub(waiting.Since()))
 		}
 	}

@@ -85,6 +85,7 @@ func refusedRuns(s *site) {
 	s.untilState(health.RunsRefused)
 	s.signIn(s.url, token)
 	s.shows("#headline.critical", "refused every request to start or follow a run since 09:0", "403 Forbidden")
+	s.shows("#summary", "2 waiting", "0 running")
 	s.fitsEveryLook("refused")
 
 	s.sim.ClearFaults()
