@@ -95,8 +95,9 @@ func TestAQueueOfTodayOpensWhole(t *testing.T) {
 
 // eventfulQueue has been through a lockout, and holds triggers in every state.
 func eventfulQueue(t *testing.T) (*rig, frozen) {
-	f := frozen{Indexers: []string{"partial", "failed", "running", "waiting", "reset", "others"}}
+	f := frozen{Indexers: []string{"partial", "failed", "running", "waiting", "reset", "others", "timed"}, Weight: 4}
 	r := newRig(t, searchsim.Config{}, f.Indexers...)
+	r.apply("{indexers: timed, every: 50m, weight: 4}")
 	r.sim.Script("partial", searchsim.Outcome{Documents: 9, Errors: []searchsim.ItemError{{Key: "a.pdf", Message: "It could not be parsed."}}})
 	r.sim.Script("failed", searchsim.Outcome{Status: "persistentFailure", Message: "The index is gone."})
 	f.ResetID = r.submit("reset", queue.Request{Reset: true, Key: resetKey})
@@ -112,7 +113,7 @@ func eventfulQueue(t *testing.T) (*rig, frozen) {
 	r.pause(true)
 	cancelled := r.trigger("waiting")
 	ids = append(ids, cancelled, r.trigger("running"), r.blobs(webhook.Blob{Container: "waiting", Path: "a.pdf", Unfinished: true})[0].ID,
-		r.submit("waiting", queue.Request{Reset: true, Priority: new(budget.Bulk), Awaited: true, Estimate: time.Minute}))
+		r.submit("waiting", queue.Request{Reset: true, Priority: new(budget.Bulk), Awaited: true, Estimate: time.Minute, Settle: time.Minute}))
 	r.cancel(cancelled)
 	var err error
 	f.At = r.clock.Now()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,6 +33,8 @@ type frozen struct {
 	Triggers []api.Trigger `json:"triggers"`
 	// ResetID is the trigger of the indexer "reset" that resetKey made.
 	ResetID string `json:"resetID"`
+	// Weight is what the rules give the indexer "timed", which also has a timer. Format 1 has no rules.
+	Weight float64 `json:"weight"`
 }
 
 const resetKey = "deploy-1"
@@ -94,6 +97,11 @@ func opensWhole(t *testing.T, folder string, stored store.Store) {
 	r.ticks(120)
 	for _, id := range open {
 		r.expect(id, api.Succeeded, "")
+	}
+	if want.Weight > 0 {
+		if x := r.indexer("timed"); !strings.Contains(string(x.Rules), fmt.Sprint(`"weight":`, want.Weight)) || len(r.sim.RunsOf("timed")) < 2 {
+			t.Errorf("after %d runs, the indexer with a timer is %+v", len(r.sim.RunsOf("timed")), x)
+		}
 	}
 }
 
