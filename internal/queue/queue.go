@@ -74,3 +74,6 @@ func (q *Queue) Tick(ctx context.Context) (dispatch.TickReport, error) { return 
 func (q *Queue) Wake(ctx context.Context, indexers []string) error {
 	return q.dispatcher.Wake(ctx, indexers)
 }
+
+// Endpoint is the URL of the search service that the queue serves.
+func (q *Queue) Endpoint() string { return q.db.Endpoint }

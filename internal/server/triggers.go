@@ -44,7 +44,7 @@ func (s *Server) submit(r *http.Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if own := s.options.Endpoint.String(); request.Endpoint != "" && request.Endpoint != own {
+	if own := s.options.Queue.Endpoint(); request.Endpoint != "" && request.Endpoint != own {
 		return reply{}, badField("endpoint", fmt.Errorf("this function serves %s, and not %.200s", own, request.Endpoint))
 	}
 	return s.accept(r, request)
