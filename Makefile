@@ -6,6 +6,7 @@ SEEDS      ?= 10000
 FUZZTIME   ?= 10s
 BENCH      ?= .
 BENCHTIME  ?= 500ms
+HOSTS      ?= local|lambda|azure
 
 LAMBDA_ARCH := arm64
 
@@ -40,9 +41,9 @@ bench: ## Run the benchmarks that match BENCH, and fail if a target is missed
 	@scripts/tools
 	$(WITH_TOOLS) go test -tags=peers -p=1 -timeout=30m -run='^$$' -bench='$(BENCH)' -skip='^Benchmark(Load|ADay)$$' -benchtime=$(BENCHTIME) ./...
 
-load: ## Send 50,000 triggers, with kills, to the function on each of its hosts
+load: ## Send 50,000 triggers, with kills, to the function on each of HOSTS
 	@scripts/tools peers
-	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$' -benchtime=1x ./internal/testkit/load
+	$(WITH_TOOLS) go test -tags=peers -timeout=90m -run='^$$' -bench='^BenchmarkLoad$$/^($(HOSTS))$$' -benchtime=1x ./internal/testkit/load
 
 costs: ## Count the requests of a simulated day, from which the monthly costs are worked out
 	go test -run='^$$' -bench='^BenchmarkADay$$' -benchtime=1x ./functions/lambda
