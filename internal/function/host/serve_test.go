@@ -30,7 +30,10 @@ func (d deadReceiver) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	before := d.sim.Requests()[searchsim.KindStats]
 	<-req.Context().Done()
-	d.readsMeanwhile <- d.sim.Requests()[searchsim.KindStats] - before
+	select {
+	case d.readsMeanwhile <- d.sim.Requests()[searchsim.KindStats] - before:
+	default: // The first try is the one that counts. An undelivered notification is tried again.
+	}
 	return nil, req.Context().Err()
 }
 
