@@ -9,10 +9,8 @@ const (
 	// The forecast is worked out at priceSteps prices, from 1 up, each priceRatio times the one before.
 	priceSteps = 32
 	priceRatio = 1.5
-	// A forecast is taken to be wrong by about forecastError of itself. On the first day firstDayError is
-	// added, in proportion to the part of the day that is still to come.
-	forecastError = 0.08
-	firstDayError = 0.3
+	// A forecast is taken to be wrong by about forecastError of itself, besides what chance adds.
+	forecastError = 0.1
 	// However much events ask for, timers may have timersShare of what is left.
 	timersShare = 0.2
 )
@@ -79,15 +77,12 @@ func (s *Conditions) forecast(fleet *Fleet, offers []offer) {
 func (s *Conditions) price(fleet *Fleet, offers []offer, room float64) {
 	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
 	meanPace := fleet.bursts / f.Watched * hour
-	f.Busy = rounded(m.Pace / meanPace)
+	f.Busy = rounded((m.Pace + fewBursts) / (meanPace + fewBursts))
 	bursts := m.usual(m.Bursts, (m.Pace+meanPace)/2).remainder()
 	coming := bursts.last(left)
 
-	spread := forecastError
-	if !m.saw(len(hourly{}) - 1) {
-		spread += firstDayError * left / day
-	}
-	spread = math.Sqrt(spread*spread + 3/(coming+fewBursts)) // few bursts are a matter of chance, and differ in size
+	// The fewer bursts are to come, the more their number and their sizes are a matter of chance.
+	spread := math.Sqrt(forecastError*forecastError + 3/(coming+fewBursts))
 
 	sample := make([]traffic, len(fleet.sample))
 	for i, r := range fleet.sample {

@@ -18,18 +18,16 @@ const (
 	putOffWeight     = 10.0
 	leastPutOffShare = 0.1
 	// leastActivity is added to each indexer's relative activity, so that no weight is unbounded.
-	leastActivity = 0.15
+	leastActivity = 0.2
 	// An indexer's weight doubles once its mean wait reaches patience, which evens out the waits. Against
 	// being put off it grows by mostImpatience times at most, or a runaway script would outbid everyone.
-	patience       = 2 * hour
+	patience       = 90 * minute
 	mostImpatience = 5.0
 	// A step of silence is part of a burst while at least this share of silences end in it.
 	leastResumes = 0.04
 	// An indexer whose overheads come to a thousandth of the quota has little to save, and waits for the end
 	// of a burst as if the price were at most smallSaverPrice. The bound grows with the square of its share.
-	smallSaverPrice = 120.0
-	// A rate is taken over at least this long, so that the first hours' few triggers do not make a busy indexer.
-	leastWatch = 4 * hour
+	smallSaverPrice = 100.0
 )
 
 // class is a run's standing. A lower one goes first.
@@ -62,7 +60,7 @@ type traffic struct {
 // place where waiting is weighed.
 func (s *Conditions) traffic(m *Member, waited float64) traffic {
 	p, habits, rate := m.Profile, &s.Memory.Habits, m.Costs.Rate(s.Peers)
-	kept, span := fade(p.At, s.Now), s.Memory.Forecast.Watched+leastWatch
+	kept, span := fade(p.At, s.Now), s.Memory.Forecast.Watched+hour
 	t := traffic{
 		triggers: p.Triggers * kept, perBurst: max(1, p.Triggers/max(p.Bursts, 1)),
 		overhead: rate.Overhead.Seconds(), work: rate.PerTrigger.Seconds(),
@@ -192,8 +190,9 @@ func (s *Conditions) gathering(o *offer) (atMost, likely float64) {
 		atMost = max(0, silence(steps)-s.Now.Sub(o.Profile.At).Seconds())
 	}
 	// Between bursts, it waits until the waiting so far, and a part of what the next burst would
-	// add, is worth one overhead. When the whole fleet is busy, the next burst is that much nearer.
-	rate := o.perSecond * f.Busy * f.Busy
+	// add, is worth one overhead. When the whole fleet is busy the next burst is nearer, and in a lull there is
+	// little to wait for. Replays show that it pays to overstate this, so the rate follows the cube of the pace.
+	rate := o.perSecond * f.Busy * f.Busy * f.Busy
 	if rate == 0 {
 		return atMost, atMost
 	}
