@@ -6,10 +6,10 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
-	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
+	"indexgate/internal/traffic"
 )
 
 var (
@@ -162,13 +162,12 @@ func (p *pass) write(ctx context.Context, it *item, change func(*state.Record) e
 // learnRun tells the policy of the record's run in flight, which has ended.
 func (p *pass) learnRun(r *state.Record, out gate.Outcome) {
 	served := r.Triggers.Running()
-	sample := policy.Sample{
+	sample := traffic.Sample{
 		Entry: out.Step.Entry, Cause: out.Step.Cause, Large: r.Work.Grant.Reset || out.Attempt.Progress.TimeLimitHits > 0,
 		Estimate: r.Work.Grant.Cost, Triggers: served.Count, Since: served.Since(),
 	}
 	if served.Priority != budget.Bulk { // bulk asks to wait, so its waiting earns nothing
 		sample.Waited = served.Waited(r.Work.Grant.At)
 	}
-	conditions := p.Conditions(out.Step.Entry.Start)
-	r.Costs, r.Profile = conditions.Learn(r.Costs, r.Profile, sample)
+	r.Costs, r.Profile = p.Memory.Learn(r.Costs, r.Profile, sample, p.Peers)
 }

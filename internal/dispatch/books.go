@@ -7,6 +7,7 @@ import (
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/state"
+	"indexgate/internal/traffic"
 )
 
 // books is what a tick adds up from the records.
@@ -21,14 +22,14 @@ type books struct {
 	own      budget.OwnRuns
 	ownTotal time.Duration
 	peers    run.Peers
-	fleet    policy.Fleet
+	fleet    traffic.Fleet
 }
 
 // addUp sums the records as of the last reading.
 func (t *tick) addUp() books {
 	reading, now := &t.Watch.Last, t.Now()
 	b := books{own: budget.OwnRuns{At: reading.At}}
-	members, lately := make([]policy.Member, len(t.fleet)), reading.At.Add(-budget.MaxLag)
+	members, lately := make([]traffic.Member, len(t.fleet)), reading.At.Add(-budget.MaxLag)
 	for i := range t.fleet {
 		r := t.fleet[i].record
 		b.ownTotal += r.Totals.Runtime
@@ -44,9 +45,7 @@ func (t *tick) addUp() books {
 		for i := 0; i < len(t.fleet) && yield(&t.fleet[i].record.Costs); i++ {
 		}
 	})
-	conditions := t.Conditions(now)
-	conditions.Peers = b.peers
-	b.fleet = conditions.Survey(members)
+	b.fleet = t.Memory.Survey(members, b.peers, now)
 	return b
 }
 
@@ -88,7 +87,7 @@ func (t *tick) decideAll(s *state.Service, now time.Time, line []policy.Candidat
 	s.Running, s.Unseen, s.Peers = t.books.running, t.books.unseen, t.books.peers
 	s.AtRisk = t.books.atRisk
 
-	s.Memory = s.Memory.Observe(policy.Activity{
+	s.Memory.Observe(traffic.Tick{
 		Now: now, Fleet: &t.books.fleet, Others: others,
 		Queued: t.books.queued, Begun: t.books.running - t.books.unseen,
 	})

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"time"
+
+	"indexgate/internal/traffic"
 )
 
 // overdueShare of each day's quota goes to the runs that have waited over a day, oldest first, so that
@@ -11,7 +13,7 @@ const overdueShare = 0.05
 
 // Tick chooses among all that wait, and returns the memory that Arrive and Explain go by until the next
 // tick. It may be called again with the same conditions; only the last memory is kept.
-func Tick(s Conditions, fleet *Fleet, waiting []Candidate) ([]Start, Memory) {
+func Tick(s Conditions, fleet *traffic.Fleet, waiting []Candidate) ([]Start, Memory) {
 	offers := s.offers(waiting)
 	s.promote(offers)
 	s.forecast(fleet, offers)

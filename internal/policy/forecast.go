@@ -3,6 +3,8 @@ package policy
 import (
 	"math"
 	"slices"
+
+	"indexgate/internal/traffic"
 )
 
 const (
@@ -49,48 +51,47 @@ func priceStep(price float64) int {
 }
 
 // forecast replaces the last tick's forecast.
-func (s *Conditions) forecast(fleet *Fleet, offers []offer) {
+func (s *Conditions) forecast(fleet *traffic.Fleet, offers []offer) {
 	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
-	*f = Forecast{Watched: math.Round(watched(m.Since, s.Now))}
+	*f = Forecast{Watched: math.Round(m.Watched())}
 	if !s.Budget.Limited {
 		return
 	}
-	if m.hoursSeen() >= leastHours { // an hour not yet seen is taken to be like the quieter of the last two
-		h := m.At.Hour()
-		others := m.usual(m.Others, min(m.Others[(h+23)%24], m.Others[(h+22)%24])).remainder()
-		f.Others = math.Round(min(others.last(left), s.quota()/2))
+	if m.HasHabits() {
+		others := m.UsualOthers()
+		f.Others = math.Round(min(others.Last(left), s.quota()/2))
 	}
-	room, timers := s.room()-f.Others-min(s.cover(), left+grace), fleet.timers*left
+	room, timers := s.room()-f.Others-min(s.cover(), left+grace), fleet.Timers*left
 	promised := min(timers, timersShare*max(room, 0))
-	if f.Watched >= hour && len(fleet.sample) > 0 {
+	if f.Watched >= hour && len(fleet.Sample) > 0 {
 		s.price(fleet, offers, room-promised)
 	}
 	f.Timers = math.Round(min(timers, max(promised, room-(1+forecastError)*f.demandAt(0))))
 	if f.Timers < math.Round(timers) {
-		f.Stretch = rounded(fleet.weightedTimers * left / max(f.Timers, 1))
+		f.Stretch = rounded(fleet.WeightedTimers * left / max(f.Timers, 1))
 	}
 }
 
 // price sets the demand and the price. If the demand were certain, the price would be the lowest at which
 // it fits the room. It is not, so this takes the mean of that price over the forecast's errors, by adding
 // up each step times the chance that the budget would still fall short at it.
-func (s *Conditions) price(fleet *Fleet, offers []offer, room float64) {
+func (s *Conditions) price(fleet *traffic.Fleet, offers []offer, room float64) {
 	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
-	meanPace := fleet.bursts / f.Watched * hour
-	f.Busy = rounded((m.Pace + fewBursts) / (meanPace + fewBursts))
-	bursts := m.usual(m.Bursts, (m.Pace+meanPace)/2).remainder()
-	coming := bursts.last(left)
+	meanPace := fleet.Bursts / f.Watched * hour
+	f.Busy = rounded((m.Pace + traffic.FewBursts) / (meanPace + traffic.FewBursts))
+	bursts := m.UsualBursts(meanPace)
+	coming := bursts.Last(left)
 
 	// The fewer bursts are to come, the more their number and their sizes are a matter of chance.
-	spread := math.Sqrt(forecastError*forecastError + 3/(coming+fewBursts))
+	spread := math.Sqrt(forecastError*forecastError + 3/(coming+traffic.FewBursts))
 
-	sample := make([]traffic, len(fleet.sample))
-	for i, r := range fleet.sample {
-		sample[i] = s.traffic(r.Member, 0)
-		sample[i].triggers *= r.count / fleet.bursts // for each burst in the fleet
-		f.Daily += sample[i].triggers * sample[i].costOfTrigger(&m.Habits, 0) * bursts.last(day)
+	sample := make([]stream, len(fleet.Sample))
+	for i, r := range fleet.Sample {
+		sample[i] = s.stream(r.Member, 0)
+		sample[i].triggers *= r.Count / fleet.Bursts // for each burst in the fleet
+		f.Daily += sample[i].triggers * sample[i].costOfTrigger(&m.Habits, 0) * bursts.Last(day)
 	}
-	f.Daily, f.Arrivals = math.Round(f.Daily), math.Round(f.Daily*coming/max(bursts.last(day), 1))
+	f.Daily, f.Arrivals = math.Round(f.Daily), math.Round(f.Daily*coming/max(bursts.Last(day), 1))
 
 	backlog, cover := s.backlog(offers), s.cover()
 	for step, price, below := 0, 1.0, 0.0; step < priceSteps; step, price, below = step+1, price*priceRatio, price {
@@ -100,7 +101,7 @@ func (s *Conditions) price(fleet *Fleet, offers []offer, room float64) {
 			cost := t.costOfTrigger(&m.Habits, price)
 			// Triggers that come this close to the refill wait for it, or are paid for by the reserve as that shrinks.
 			closing := max(cover, price*cost/t.putOffWeight)
-			arrivals += t.triggers * cost * max(0, coming-bursts.last(closing))
+			arrivals += t.triggers * cost * max(0, coming-bursts.Last(closing))
 		}
 		f.Demand = append(f.Demand, int(arrivals+backlog[step]))
 		risk := chanceOfMore(arrivals, spread, room-backlog[step])
@@ -125,13 +126,13 @@ func chanceOfMore(median, spread, limit float64) float64 {
 }
 
 // costOfTrigger is a trigger's work, and its share of the overhead of the run that it would get at a price.
-func (t *traffic) costOfTrigger(habits *Habits, price float64) float64 {
+func (t *stream) costOfTrigger(habits *traffic.Habits, price float64) float64 {
 	// A burst takes more runs the less silence it waits for. On average a little over half of it is in line.
 	batch, steps := t.perBurst, t.burstSteps(habits, price, max(1, 0.6*t.perBurst))
-	for _, chance := range habits.Resumes[min(steps, burstSteps):burstSteps] {
+	for _, chance := range habits.Resumes[min(steps, traffic.BurstSteps):traffic.BurstSteps] {
 		batch *= 1 - chance
 	}
-	for _, chance := range habits.Resumes[burstSteps:max(steps, burstSteps)] {
+	for _, chance := range habits.Resumes[traffic.BurstSteps:max(steps, traffic.BurstSteps)] {
 		batch /= max(1-chance, leastResumes)
 	}
 	batch = max(batch, 1)
@@ -161,3 +162,6 @@ func (s *Conditions) backlog(offers []offer) (runtime [priceSteps]float64) {
 	}
 	return runtime
 }
+
+// rounded keeps a stored figure short.
+func rounded(x float64) float64 { return math.Round(x*100) / 100 }

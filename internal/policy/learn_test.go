@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/policy"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 // deploy makes a tick for each of the counts, a minute apart, and before it triggers so many new indexers.
@@ -16,7 +16,7 @@ func (s service) deploy(perMinute ...int) service {
 	for _, n := range perMinute {
 		s.Now = s.Now.Add(time.Minute)
 		for range n {
-			s.members = append(s.members, member{Costs: usual(), Profile: new(policy.Profile{}.Triggered(s.Now))})
+			s.members = append(s.members, member{Costs: usual(), Profile: new(traffic.Profile{}.Triggered(s.Now))})
 		}
 		s.observe(0)
 	}
@@ -26,9 +26,9 @@ func (s service) deploy(perMinute ...int) service {
 
 // ran has a member learn of a run, which was estimated at 30 seconds, for one trigger that came at since.
 func (s service) ran(m member, since time.Time, length time.Duration) {
-	*m.Costs, *m.Profile = s.Learn(*m.Costs, *m.Profile, policy.Sample{
+	*m.Costs, *m.Profile = s.Memory.Learn(*m.Costs, *m.Profile, traffic.Sample{
 		Entry: run.Entry{Start: s.Now, End: s.Now.Add(length)}, Cause: run.Finished, Estimate: 30 * time.Second, Triggers: 1, Since: since,
-	})
+	}, s.Peers)
 }
 
 // costlySurge is a deployment whose first 95 runs took 330 seconds. It returns a moment within it.
@@ -130,7 +130,7 @@ func TestOneLongRunCountsForLessThanAHabitOfThem(t *testing.T) {
 func TestTheReserveAllowsForTheLongestSurpriseOfTheLastDays(t *testing.T) {
 	for ago, want := range map[time.Duration]int{2 * day: 0, 10 * day: 1} {
 		s := at(21*time.Hour, 0.08).watched(0, 0)
-		*s.members[0].Profile = policy.Profile{}.Triggered(s.Now.Add(-ago))
+		*s.members[0].Profile = traffic.Profile{}.Triggered(s.Now.Add(-ago))
 		s.ran(s.members[0], s.Now, budget.SharedRunLimit)
 		s = s.deploy(0)
 		if got := len(s.arrive(s.line(1, candidate{Member: member{Costs: usual()}}))); got != want {

@@ -93,7 +93,7 @@ func (s *Conditions) plainReserve() float64 { return budget.DefaultReserve.Share
 // cover is the longest surprise that the reserve allows for. In the first hours it is the whole plain reserve.
 func (s *Conditions) cover() float64 {
 	least := min(leastCover, leastCoverShare*s.quota())
-	if s.Memory.hoursSeen() < leastHours {
+	if !s.Memory.HasHabits() {
 		least = s.plainReserve()
 	}
 	return max(least, min(overrunSlack*s.Memory.Habits.Overrun, s.Budget.RunLimit().Seconds()+2*grace, s.quota()/3))
@@ -142,7 +142,7 @@ func (s *Conditions) keptFrom(o *offer) float64 {
 
 // margin is what resets and bulk runs leave at the start of a day, besides the forecast.
 func (s *Conditions) margin() float64 {
-	if s.Memory.hoursSeen() < len(hourly{}) {
+	if !s.Memory.SawWholeDay() {
 		return firstDayBulkMargin * s.quota()
 	}
 	return bulkMargin * s.quota()
@@ -150,7 +150,7 @@ func (s *Conditions) margin() float64 {
 
 // mustWaitForSlot reports whether an offer must let runs in flight end first.
 func (s *Conditions) mustWaitForSlot(o *offer) bool {
-	if s.crowded() && o.class != urgent {
+	if s.Memory.Crowded() && o.class != urgent {
 		if s.Unseen >= fewestSlots || o.class >= load && s.Running >= max(1, s.Memory.Width-1) {
 			return true
 		}
@@ -185,9 +185,4 @@ func (s *Conditions) slots() int {
 		return mostSlots
 	}
 	return min(max(int(s.Budget.Remaining.Seconds()/slotRuntime), fewestSlots), mostSlots)
-}
-
-// crowded reports whether the service has kept our runs queued in the last two days.
-func (s *Conditions) crowded() bool {
-	return s.Memory.Width > 0 && between(s.Memory.CrowdedAt, s.Now) < 2*day
 }

@@ -7,6 +7,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 const (
@@ -44,8 +45,8 @@ const (
 	bulk
 )
 
-// traffic is how an indexer's triggers come, what they cost, and what their waiting counts for.
-type traffic struct {
+// stream is how an indexer's triggers come, what they cost, and what their waiting counts for.
+type stream struct {
 	triggers  float64 // its faded count of them
 	perBurst  float64
 	perSecond float64 // leaving out the latest burst, which is no evidence of another
@@ -56,18 +57,18 @@ type traffic struct {
 	mostBurstPrice             float64
 }
 
-// traffic describes an indexer whose triggers in line have waited for so long in all. This is the one
+// stream describes an indexer whose triggers in line have waited for so long in all. This is the one
 // place where waiting is weighed.
-func (s *Conditions) traffic(m *Member, waited float64) traffic {
+func (s *Conditions) stream(m *traffic.Member, waited float64) stream {
 	p, habits, rate := m.Profile, &s.Memory.Habits, m.Costs.Rate(s.Peers)
-	kept, span := fade(p.At, s.Now), s.Memory.Forecast.Watched+hour
-	t := traffic{
+	kept, span := p.Kept(s.Now), s.Memory.Forecast.Watched+hour
+	t := stream{
 		triggers: p.Triggers * kept, perBurst: max(1, p.Triggers/max(p.Bursts, 1)),
 		overhead: rate.Overhead.Seconds(), work: rate.PerTrigger.Seconds(),
 	}
 	t.perSecond = max(0, p.Bursts*kept-1) * t.perBurst / span
 
-	activity, weight := p.activity()*kept, cmp.Or(m.Weight, 1)
+	activity, weight := p.Activity()*kept, cmp.Or(m.Weight, 1)
 	relative := activity/cmp.Or(habits.Activity, 1) + leastActivity
 	meanWait := (p.Waited*kept + waited) / (t.triggers + 2) // two that did not wait, so that one long wait is no record
 	impatience := 1 + meanWait/patience
@@ -80,14 +81,14 @@ func (s *Conditions) traffic(m *Member, waited float64) traffic {
 }
 
 // worthOfOverhead is the summed waiting that is worth as much, at a price, as saving one run's overhead.
-func (t *traffic) worthOfOverhead(price float64) float64 { return price * t.overhead / t.gatherWeight }
+func (t *stream) worthOfOverhead(price float64) float64 { return price * t.overhead / t.gatherWeight }
 
 // burstSteps is how many steps of silence so many triggers should wait through. A step is worth it if the
 // chance that a trigger comes in it, and shares the overhead, outweighs their waiting.
-func (t *traffic) burstSteps(habits *Habits, price, triggers float64) (steps int) {
+func (t *stream) burstSteps(habits *traffic.Habits, price, triggers float64) (steps int) {
 	worth := min(t.worthOfOverhead(price), t.mostBurstPrice*t.overhead)
 	for _, chance := range habits.Resumes {
-		if chance < leastResumes || chance*worth <= triggers*silence(steps) {
+		if chance < leastResumes || chance*worth <= triggers*traffic.Silence(steps) {
 			break
 		}
 		steps++
@@ -95,13 +96,10 @@ func (t *traffic) burstSteps(habits *Habits, price, triggers float64) (steps int
 	return steps
 }
 
-// silence is the time from a trigger to the end of so many steps. It is also the length of the next step.
-func silence(steps int) float64 { return firstSilence * float64(int(1)<<steps) }
-
 // offer is a candidate with what the policy makes of it.
 type offer struct {
 	*Candidate
-	traffic
+	stream
 	index int
 	class class
 	// estimate is set aside for the run, and length is how long all its work is likely to take.
@@ -110,7 +108,7 @@ type offer struct {
 }
 
 func (s *Conditions) offer(c *Candidate) offer {
-	o := offer{Candidate: c, traffic: s.traffic(&c.Member, c.Waited.Seconds()), class: classOf(c), estimate: s.estimate(c)}
+	o := offer{Candidate: c, stream: s.stream(&c.Member, c.Waited.Seconds()), class: classOf(c), estimate: s.estimate(c)}
 	o.length = o.overhead + float64(c.Triggers)*o.work + s.surcharge(c)
 	if c.Estimate > 0 || c.large() {
 		o.length = o.cost()
@@ -137,7 +135,7 @@ func (s *Conditions) estimate(c *Candidate) run.Estimate {
 }
 
 func (s *Conditions) surcharge(c *Candidate) float64 {
-	if !c.Polled && s.Memory.Surge.touched(c.Since, s.Now) {
+	if !c.Polled && s.Memory.Surge.Touched(c.Since, s.Now) {
 		return s.Memory.Surge.Extra
 	}
 	return 0
@@ -187,7 +185,7 @@ func (s *Conditions) gathering(o *offer) (atMost, likely float64) {
 		return 0, 0
 	}
 	if steps := o.burstSteps(&s.Memory.Habits, f.Price, n); steps > 0 && !o.Profile.At.After(s.in(minute)) {
-		atMost = max(0, silence(steps)-s.Now.Sub(o.Profile.At).Seconds())
+		atMost = max(0, traffic.Silence(steps)-s.Now.Sub(o.Profile.At).Seconds())
 	}
 	// Between bursts, it waits until the waiting so far, and a part of what the next burst would
 	// add, is worth one overhead. When the whole fleet is busy the next burst is nearer, and in a lull there is

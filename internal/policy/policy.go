@@ -9,11 +9,11 @@
 package policy
 
 import (
-	"math"
 	"time"
 
 	"indexgate/internal/budget"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 const (
@@ -35,15 +35,7 @@ type Candidate struct {
 	Estimate time.Duration // the user's figure, or zero
 	// Polled means that only a timer or a sweep asks for the run.
 	Polled bool
-	Member
-}
-
-// Member is what the policy knows of an indexer, whether or not it waits. The policy only reads it.
-type Member struct {
-	Weight  float64       // how much its waiting counts; zero stands for 1
-	Every   time.Duration // its timer's interval, or zero
-	Costs   *run.Costs
-	Profile *Profile
+	traffic.Member
 }
 
 // Conditions is the service as the policy sees it.
@@ -56,6 +48,18 @@ type Conditions struct {
 	Unseen    int           // those of them that have not been seen to begin
 	Peers     run.Peers
 	Memory    Memory
+}
+
+// Memory is what the policy remembers of the service. It is stored as JSON in the service's record, and
+// copied by assignment: its slices are replaced, and never changed in place.
+type Memory struct {
+	traffic.History
+	// Overdue is the runtime that overdue runs have been given in the day that ends at OverdueUntil.
+	Overdue      time.Duration `json:"overdue,omitempty"`
+	OverdueUntil time.Time     `json:"overdueUntil,omitzero"`
+
+	Forecast Forecast `json:"forecast,omitzero"`
+	Line     Line     `json:"line,omitzero"`
 }
 
 // Start is the choice of a candidate.
@@ -81,6 +85,3 @@ func (s *Conditions) in(seconds float64) time.Time { return s.Now.Add(budget.Fro
 
 // between is the time from one moment to another, and zero if a clock has put them out of order.
 func between(from, to time.Time) float64 { return float64(max(0, to.Unix()-from.Unix())) }
-
-// rounded keeps a stored figure short.
-func rounded(x float64) float64 { return math.Round(x*100) / 100 }

@@ -10,11 +10,12 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 type (
 	candidate = policy.Candidate
-	member    = policy.Member
+	member    = traffic.Member
 )
 
 func TestWithBudgetToSpareEverythingStartsAtOnce(t *testing.T) {
@@ -194,7 +195,7 @@ func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *te
 func TestTimersStretchByTheirWeights(t *testing.T) {
 	s := at(0, 1)
 	for i := range 90 { // three times the quota
-		s.members = append(s.members, member{Weight: float64(1 + i%2), Every: 15 * time.Minute, Costs: usual(), Profile: &policy.Profile{}})
+		s.members = append(s.members, member{Weight: float64(1 + i%2), Every: 15 * time.Minute, Costs: usual(), Profile: &traffic.Profile{}})
 	}
 	s.Peers.Rate.PerTrigger = 10 * time.Second
 	s.observe(0)
@@ -227,13 +228,13 @@ func TestTheOutlookCountsWhatWaitsAndSaysWhenItClears(t *testing.T) {
 func TestWhatIsStoredStaysSmall(t *testing.T) {
 	s := at(13*time.Hour, 0.4).watched(4, 13*time.Second)
 	s.tick(s.line(3000, candidate{Estimate: 2 * time.Hour}))
-	costs, profile := run.Costs{}, policy.Profile{}
+	costs, profile := run.Costs{}, traffic.Profile{}
 	for i := range 1000 {
 		start := midnight.Add(time.Duration(i*i) * 1234 * time.Millisecond)
-		costs, profile = s.Learn(costs, profile.Triggered(start), policy.Sample{
+		costs, profile = s.Memory.Learn(costs, profile.Triggered(start), traffic.Sample{
 			Entry: run.Entry{Start: start, End: start.Add(12345 * time.Millisecond)}, Cause: run.Finished,
 			Triggers: 1 + i%7, Since: start.Add(-time.Hour), Waited: time.Hour / 7,
-		})
+		}, s.Peers)
 	}
 	memory, _ := json.Marshal(s.Memory)
 	stored, _ := json.Marshal(profile)
@@ -253,7 +254,7 @@ func BenchmarkTick(b *testing.B) {
 		c.Member, members[i] = s.members[i%len(s.members)], s.members[i%len(s.members)]
 	}
 	for b.Loop() {
-		fleet := s.Survey(members)
+		fleet := s.Memory.Survey(members, s.Peers, s.Now)
 		if starts, memory := policy.Tick(s.Conditions, &fleet, line); len(starts) == 0 || memory.Forecast.Price == 0 {
 			b.Fatal("want a tick that sets a price and starts runs")
 		}

@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 func oneOf[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
@@ -28,7 +29,7 @@ func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candida
 				Member: member{
 					Weight: oneOf(r, 0, 0.01, 1, 1000), Every: upTo(r, day),
 					Costs:   oneOf(r, learned.Costs, &run.Costs{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
-					Profile: oneOf(r, &policy.Profile{}, &policy.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
+					Profile: oneOf(r, &traffic.Profile{}, &traffic.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
 				},
 			})
 		}
@@ -40,7 +41,7 @@ func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candida
 func TestAnySeriesOfTicks(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		s, learned := at(0, 1), member{Costs: &run.Costs{}, Profile: &policy.Profile{}}
+		s, learned := at(0, 1), member{Costs: &run.Costs{}, Profile: &traffic.Profile{}}
 		for range 150 {
 			s.Now = s.Now.Add(oneOf(r, 0, time.Millisecond, time.Minute, 50*time.Minute, 50*time.Minute, -time.Minute, 30*time.Hour))
 			quota, start := oneOf(r, time.Second, time.Hour, 6*time.Hour, day), s.Now.Add(-upTo(r, time.Hour)).Truncate(day)
@@ -49,10 +50,10 @@ func TestAnySeriesOfTicks(t *testing.T) {
 				s.Budget.Limited, s.Budget.Quota, s.Budget.Remaining = true, quota, quota-upTo(r, quota)
 			}
 			s.Committed, s.Running = upTo(r, quota), oneOf(r, 0, 0, 5, 200)
-			*learned.Costs, *learned.Profile = s.Learn(*learned.Costs, learned.Profile.Triggered(s.Now), policy.Sample{
+			*learned.Costs, *learned.Profile = s.Memory.Learn(*learned.Costs, learned.Profile.Triggered(s.Now), traffic.Sample{
 				Entry: run.Entry{Start: s.Now, End: s.Now.Add(upTo(r, budget.SharedRunLimit))}, Cause: run.Finished,
 				Triggers: oneOf(r, 1, 3, 100000), Since: s.Now.Add(-upTo(r, day)), Large: r.IntN(9) == 0,
-			})
+			}, s.Peers)
 			line := anyLine(r, s.Now, learned)
 			s.members = nil
 			for _, c := range line {

@@ -7,6 +7,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
+	"indexgate/internal/traffic"
 )
 
 const day = budget.Window
@@ -21,8 +22,8 @@ func usual() *run.Costs {
 // service is the policy's conditions, and the fleet that they were learned from.
 type service struct {
 	policy.Conditions
-	members []policy.Member
-	fleet   policy.Fleet
+	members []traffic.Member
+	fleet   traffic.Fleet
 }
 
 // at is a service with no history, so far into the day and with that share of 24 hours left.
@@ -36,9 +37,9 @@ func at(elapsed time.Duration, share float64) service {
 // watched adds two days in which so many triggers came in each minute, and others' runs used so much. Half
 // the triggers were for 10 busy indexers, and half for 200 quiet ones. It ends with a tick.
 func (s service) watched(perMinute int, others time.Duration) service {
-	s.members = make([]policy.Member, 210)
+	s.members = make([]traffic.Member, 210)
 	for i := range s.members {
-		s.members[i] = policy.Member{Costs: usual(), Profile: &policy.Profile{}}
+		s.members[i] = traffic.Member{Costs: usual(), Profile: &traffic.Profile{}}
 	}
 	s.Peers = run.Peers{Usual: 30 * time.Second, Rate: run.Rate{Overhead: 20 * time.Second, PerTrigger: 10 * time.Second}}
 	s.Now = s.Now.Add(-2 * day)
@@ -59,8 +60,8 @@ func (s service) watched(perMinute int, others time.Duration) service {
 func (s *service) trigger(i int) { *s.members[i].Profile = s.members[i].Profile.Triggered(s.Now) }
 
 func (s *service) observe(others time.Duration) {
-	s.fleet = s.Survey(s.members)
-	s.Memory = s.Memory.Observe(policy.Activity{Now: s.Now, Fleet: &s.fleet, Others: others})
+	s.fleet = s.Memory.Survey(s.members, s.Peers, s.Now)
+	s.Memory.Observe(traffic.Tick{Now: s.Now, Fleet: &s.fleet, Others: others})
 }
 
 func (s *service) tick(line []policy.Candidate) (starts []policy.Start) {
@@ -69,9 +70,9 @@ func (s *service) tick(line []policy.Candidate) (starts []policy.Start) {
 }
 
 // busy and quiet are profiles of a watched fleet.
-func (s service) busy() *policy.Profile { return new(*s.members[0].Profile) }
-func (s service) quiet() *policy.Profile {
-	return new(policy.Profile{}.Triggered(s.Now.Add(-time.Minute)))
+func (s service) busy() *traffic.Profile { return new(*s.members[0].Profile) }
+func (s service) quiet() *traffic.Profile {
+	return new(traffic.Profile{}.Triggered(s.Now.Add(-time.Minute)))
 }
 
 // line makes n candidates like the given one, whose triggers have just come.
@@ -80,7 +81,7 @@ func (s service) line(n int, like policy.Candidate) []policy.Candidate {
 		like.Costs = &run.Costs{}
 	}
 	if like.Profile == nil {
-		like.Profile = &policy.Profile{}
+		like.Profile = &traffic.Profile{}
 	}
 	line := make([]policy.Candidate, n)
 	for i := range line {

@@ -9,9 +9,9 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/names"
-	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/store"
+	"indexgate/internal/traffic"
 	"indexgate/internal/trigger"
 )
 
@@ -36,16 +36,16 @@ type Record struct {
 	Turn uint64 `json:"turn,omitempty"`
 
 	// Inspected means that the indexer's status has been read, and Gone that it was last found deleted or disabled.
-	Inspected bool           `json:"inspected,omitempty"`
-	Gone      bool           `json:"gone,omitempty"`
-	CheckedAt time.Time      `json:"checkedAt,omitzero"`
-	Recheck   Recheck        `json:"recheck,omitzero"`
-	Costs     run.Costs      `json:"costs,omitzero"`
-	Profile   policy.Profile `json:"profile,omitzero"`
-	Recent    run.RecentRuns `json:"outline,omitzero"`
-	LastRun   run.Span       `json:"lastRun,omitzero"` // the newest that we followed to its end
-	Used      WindowUse      `json:"used,omitzero"`
-	Totals    Totals         `json:"totals,omitzero"`
+	Inspected bool            `json:"inspected,omitempty"`
+	Gone      bool            `json:"gone,omitempty"`
+	CheckedAt time.Time       `json:"checkedAt,omitzero"`
+	Recheck   Recheck         `json:"recheck,omitzero"`
+	Costs     run.Costs       `json:"costs,omitzero"`
+	Profile   traffic.Profile `json:"profile,omitzero"`
+	Recent    run.RecentRuns  `json:"outline,omitzero"`
+	LastRun   run.Span        `json:"lastRun,omitzero"` // the newest that we followed to its end
+	Used      WindowUse       `json:"used,omitzero"`
+	Totals    Totals          `json:"totals,omitzero"`
 }
 
 // Work is the effort under way for a record's triggers.

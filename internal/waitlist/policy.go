@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/health"
 	"indexgate/internal/policy"
 	"indexgate/internal/state"
+	"indexgate/internal/traffic"
 )
 
 // Conditions is the service as the policy sees it.
@@ -19,8 +20,8 @@ func (v View) Conditions(now time.Time) policy.Conditions {
 }
 
 // Member is what the policy knows of a record's indexer.
-func (v View) Member(r *state.Record) policy.Member {
-	return policy.Member{Weight: v.Rules.For(r.Indexer).Weight, Every: r.Timer.Every, Costs: &r.Costs, Profile: &r.Profile}
+func (v View) Member(r *state.Record) traffic.Member {
+	return traffic.Member{Weight: v.Rules.For(r.Indexer).Weight, Every: r.Timer.Every, Costs: &r.Costs, Profile: &r.Profile}
 }
 
 // Candidate describes the ordinary run, or the run after a reset, that the record's waiting triggers ask for.

@@ -1,24 +1,23 @@
-package policy
+package traffic
 
 import (
 	"math"
 	"time"
 
+	"indexgate/internal/budget"
 	"indexgate/internal/run"
 )
 
 const (
-	// memorySpan is how long the past takes to fade to about a third. A week has every kind of day in it.
-	memorySpan = 7 * day
 	// firstSilence is the shortest gap between triggers that is counted, since the settle time covers shorter
 	// ones. Each further step of silence is twice as long: 1, 2, 4, 8 and 16 minutes.
 	firstSilence = 30.0
 	silenceSteps = 5
-	// A trigger that comes burstSteps after firstSilence, which is 4 minutes, or later begins a new burst.
-	burstSteps = 3
+	// BurstSteps is how many steps of silence end a burst. They come to 4 minutes.
+	BurstSteps = 3
 )
 
-// Profile is what the policy remembers of one indexer. It is stored as JSON in the indexer's record,
+// Profile is what is remembered of one indexer. It is stored as JSON in the indexer's record,
 // and copied by assignment.
 type Profile struct {
 	// At is when its last trigger came. The four figures that follow had faded until then.
@@ -49,7 +48,7 @@ func (p Profile) Triggered(now time.Time) Profile {
 				p.Gaps[i] /= 2
 			}
 		}
-		if step >= burstSteps {
+		if step >= BurstSteps {
 			p.Bursts, p.BurstAt = p.Bursts+1, now.Unix()
 		}
 	}
@@ -72,8 +71,8 @@ type Sample struct {
 }
 
 // Learn returns an indexer's costs and profile after a run.
-func (s *Conditions) Learn(costs run.Costs, p Profile, r Sample) (run.Costs, Profile) {
-	length := run.Bound(r.Entry.Length(), s.Budget.RunLimit())
+func (h *History) Learn(costs run.Costs, p Profile, r Sample, peers run.Peers) (run.Costs, Profile) {
+	length := run.Bound(r.Entry.Length(), budget.DedicatedRunLimit)
 	if overrun := (length - r.Estimate).Seconds(); overrun > p.Overrun {
 		p.Overrun = math.Round(overrun)
 	}
@@ -81,21 +80,25 @@ func (s *Conditions) Learn(costs run.Costs, p Profile, r Sample) (run.Costs, Pro
 		return costs, p
 	}
 	p.Waited += math.Round(r.Waited.Seconds())
-	if surge := &s.Memory.Surge; surge.touched(r.Since, r.Entry.Start) {
+	if surge := &h.Surge; surge.Touched(r.Since, r.Entry.Start) {
 		if !p.Surge.Equal(surge.From) {
 			p.Surge, p.SurgeExtra = surge.From, 0
 		}
-		p.SurgeExtra += math.Round((length - costs.Rate(s.Peers).Length(r.Triggers)).Seconds())
+		p.SurgeExtra += math.Round((length - costs.Rate(peers).Length(r.Triggers)).Seconds())
 		return costs, p
 	}
 	costs.Served = costs.Served.Add(length, r.Triggers)
 	return costs, p
 }
 
-// activity measures an indexer's traffic. It lies between its counts of triggers and of bursts, since
+// Activity measures an indexer's traffic. It lies between its counts of triggers and of bursts, since
 // an upload of a thousand files is more than one file, and less than a thousand uploads.
-func (p *Profile) activity() float64 {
+func (p *Profile) Activity() float64 {
 	return math.Sqrt(p.Triggers * max(p.Bursts, min(p.Triggers, 1)))
 }
 
-func fade(from, to time.Time) float64 { return math.Exp(-between(from, to) / memorySpan) }
+// Kept is the share of the profile's faded figures that is left at a moment.
+func (p *Profile) Kept(now time.Time) float64 { return fade(p.At, now) }
+
+// Silence is the time from a trigger to the end of so many steps of silence. It is also the length of the next step.
+func Silence(steps int) float64 { return firstSilence * float64(int(1)<<steps) }

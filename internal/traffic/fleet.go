@@ -1,9 +1,11 @@
-package policy
+package traffic
 
 import (
 	"cmp"
 	"math"
 	"time"
+
+	"indexgate/internal/run"
 )
 
 // sampleSize is how many indexers a forecast is worked out for, so that it takes as long for 3,000 as for 30.
@@ -19,49 +21,58 @@ type Habits struct {
 	Overrun float64 `json:"overrun,omitempty"`
 }
 
-// Fleet sums up every indexer, for one tick.
-type Fleet struct {
-	habits Habits
-	// bursts is the indexers' faded count of them, and newBursts how many began since the last tick.
-	bursts    float64
-	newBursts int
-	sample    []representative
-	// timers is the runtime that timers ask for in each second, and weightedTimers the same by their weights.
-	timers, weightedTimers float64
-	surge                  surgeRuns
+// Member is what is known of an indexer, whether or not it waits. It is only read.
+type Member struct {
+	Weight  float64       // how much its waiting counts; zero stands for 1
+	Every   time.Duration // its timer's interval, or zero
+	Costs   *run.Costs
+	Profile *Profile
 }
 
-// representative is an indexer that stands for count indexers like it.
-type representative struct {
+// Fleet sums up every indexer, for one tick.
+type Fleet struct {
+	// Bursts is the sum of the indexers' faded counts of them.
+	Bursts float64
+	Sample []Representative
+	// Timers is the runtime that timers ask for in each second, and WeightedTimers the same by their weights.
+	Timers, WeightedTimers float64
+
+	habits    Habits
+	newBursts int // that began since the last tick
+	surge     surgeRuns
+}
+
+// Representative is an indexer that stands for Count indexers like it.
+type Representative struct {
 	*Member
-	count float64
+	Count float64
 }
 
 // Survey sums up the fleet.
-func (s *Conditions) Survey(members []Member) (f Fleet) {
+func (h *History) Survey(members []Member, peers run.Peers, now time.Time) (f Fleet) {
 	var gaps [silenceSteps + 1]float64
 	var active, logActivity, runtime float64
 	runtimes := make([]float64, len(members))
 	for i := range members {
 		m := &members[i]
-		p, rate := m.Profile, m.Costs.Rate(s.Peers)
-		if every := m.Every.Seconds(); every > 0 && between(p.At, s.Now) > every { // any run restarts a timer
+		p, rate := m.Profile, m.Costs.Rate(peers)
+		if every := m.Every.Seconds(); every > 0 && between(p.At, now) > every { // any run restarts a timer
 			asked := min(1, rate.Length(1).Seconds()/every)
-			f.timers, f.weightedTimers = f.timers+asked, f.weightedTimers+asked*cmp.Or(m.Weight, 1)
+			f.Timers, f.WeightedTimers = f.Timers+asked, f.WeightedTimers+asked*cmp.Or(m.Weight, 1)
 		}
 		f.surge.add(p)
-		kept := fade(p.At, s.Now)
+		kept := fade(p.At, now)
 		f.habits.Overrun = max(f.habits.Overrun, math.Round(p.Overrun*kept))
 		if p.Triggers*kept == 0 {
 			continue
 		}
-		if p.BurstAt > s.Memory.At.Unix() && p.BurstAt <= s.Now.Unix() {
+		if p.BurstAt > h.At.Unix() && p.BurstAt <= now.Unix() {
 			f.newBursts++
 		}
 		bursts := max(p.Bursts, 1) * kept
-		active, logActivity = active+1, logActivity+math.Log(p.activity()*kept)
+		active, logActivity = active+1, logActivity+math.Log(p.Activity()*kept)
 		runtimes[i] = p.Triggers*kept*rate.PerTrigger.Seconds() + bursts*rate.Overhead.Seconds()
-		f.bursts, runtime = f.bursts+bursts, runtime+runtimes[i]
+		f.Bursts, runtime = f.Bursts+bursts, runtime+runtimes[i]
 		addGaps(&gaps, p)
 	}
 	if runtime == 0 {
@@ -73,7 +84,7 @@ func (s *Conditions) Survey(members []Member) (f Fleet) {
 		longer += gaps[step]
 		f.habits.Resumes[step] = rounded(gaps[step] / max(longer, 1))
 	}
-	f.sample = sample(members, runtimes, runtime/sampleSize)
+	f.Sample = sample(members, runtimes, runtime/sampleSize)
 	return f
 }
 
@@ -90,17 +101,14 @@ func addGaps(gaps *[silenceSteps + 1]float64, p *Profile) {
 }
 
 // sample lays the indexers' runtimes end to end, and picks the indexer at each stride.
-func sample(members []Member, runtimes []float64, stride float64) (picked []representative) {
+func sample(members []Member, runtimes []float64, stride float64) (picked []Representative) {
 	along := stride / 2
 	for i, runtime := range runtimes {
 		if along += runtime; along >= stride {
 			strides := math.Floor(along / stride)
 			along -= strides * stride
-			picked = append(picked, representative{&members[i], strides * stride / runtime})
+			picked = append(picked, Representative{&members[i], strides * stride / runtime})
 		}
 	}
 	return picked
 }
-
-// watched is for how long the fleet has been watched, faded as its triggers are.
-func watched(since, now time.Time) float64 { return memorySpan * (1 - fade(since, now)) }

@@ -1,9 +1,9 @@
-package policy
+package traffic
 
 import "time"
 
-// fewBursts is a number of bursts that may well come by chance, however quiet the hour usually is.
-const fewBursts = 15
+// FewBursts is a number of bursts that may well come by chance, however quiet the hour usually is.
+const FewBursts = 15
 
 // Surge is the latest stretch in which far more bursts began than usual, as in a deployment. Their runs
 // tell what the rest of them will cost, and nothing of what their indexers usually do.
@@ -24,7 +24,7 @@ func (s *Surge) observe(bursts int, habit float64, from, to time.Time) {
 	if s.Excess == 0 {
 		s.ExcessSince = from.Truncate(time.Second)
 	}
-	enough := habit + fewBursts
+	enough := habit + FewBursts
 	s.Excess = rounded(min(max(0, s.Excess+excess), enough))
 	if excess <= 0 || s.Excess < rounded(enough) {
 		return
@@ -35,8 +35,8 @@ func (s *Surge) observe(bursts int, habit float64, from, to time.Time) {
 	s.To = to.Truncate(time.Second)
 }
 
-// touched reports whether a run's triggers, which waited from one moment to another, were waiting during the surge.
-func (s *Surge) touched(since, until time.Time) bool {
+// Touched reports whether a run's triggers, which waited from one moment to another, were waiting during the surge.
+func (s *Surge) Touched(since, until time.Time) bool {
 	return !s.To.IsZero() && !since.After(s.To) && !until.Before(s.From)
 }
 
