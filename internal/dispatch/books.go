@@ -16,8 +16,8 @@ type books struct {
 	outstanding time.Duration
 	running     int
 	// unseen counts those that have not been seen to begin, and queued those of them accepted over a tick ago.
-	unseen, queued int
-	atRisk         time.Duration // as in the service's record
+	unseen, queued  int
+	guessed, atRisk time.Duration // as in the service's record
 	// own is our recent runtime, and ownTotal all of it ever.
 	own      budget.OwnRuns
 	ownTotal time.Duration
@@ -59,11 +59,14 @@ func (b *books) addFlight(r *state.Record, reading *budget.Budget, tick uint64) 
 	if !w.Attempt.Spending(reading.At, limit) {
 		return
 	}
-	b.atRisk += min(w.Grant.AtRisk, limit-elapsed)
+	outstanding := reading.Within(run.Outstanding(w.Grant.Cost, elapsed, limit))
+	if w.Grant.Guessed {
+		b.guessed, b.atRisk = b.guessed+outstanding, b.atRisk+min(w.Grant.AtRisk, limit-elapsed)
+	}
 	if w.Grant.Tick == tick { // the service's record counts it as granted
 		return
 	}
-	b.outstanding += reading.Within(run.Outstanding(w.Grant.Cost, elapsed, limit))
+	b.outstanding += outstanding
 	b.running++
 	if w.Attempt.Phase != run.Running {
 		b.unseen++
@@ -85,7 +88,7 @@ func (t *tick) decideAll(s *state.Service, now time.Time, line []policy.Candidat
 	}
 	s.Committed = t.books.outstanding + t.unrecorded + s.Ledger.Committed(s.Watch.Last)
 	s.Running, s.Unseen, s.Peers = t.books.running, t.books.unseen, t.books.peers
-	s.AtRisk = t.books.atRisk
+	s.Guessed, s.AtRisk = t.books.guessed, t.books.atRisk
 
 	s.Memory.Observe(traffic.Tick{
 		Now: now, Fleet: &t.books.fleet, Others: others,

@@ -241,7 +241,7 @@ func (p *pass) grant(ctx context.Context) error {
 
 // book reserves the runtime of a run that is really about to start.
 func book(s *state.Service, c policy.Candidate, start policy.Start, now time.Time) *state.Grant {
-	g := state.Grant{Tick: s.Ticks, At: now, Cost: start.Cost, AtRisk: start.AtRisk, Reset: c.Reset}
+	g := state.Grant{Tick: s.Ticks, At: now, Cost: start.Cost, Guessed: start.Guessed, AtRisk: start.AtRisk, Reset: c.Reset}
 	s.Book(g)
 	s.Memory = s.Memory.Granted(start, s.Watch.Last.End)
 	return &g

@@ -83,7 +83,7 @@ func (s *Conditions) serve(offers []offer) (starts []Start, held []*offer) {
 	for _, r := range ranked(ready) {
 		if o := s.orItsReset(r.offer, offers); !started[o.Indexer] && s.obstacle(o) == none {
 			started[o.Indexer] = true
-			starts = append(starts, Start{o.index, o.estimate.Length, s.atRisk(o), o.class == overdue})
+			starts = append(starts, Start{o.index, o.estimate.Length, o.estimate.Guessed, s.atRisk(o), o.class == overdue})
 			s.commit(o)
 		} else {
 			held = append(held, r.offer)
@@ -104,7 +104,9 @@ func (s *Conditions) orItsReset(o *offer, offers []offer) *offer {
 
 func (s *Conditions) commit(o *offer) {
 	s.Committed += s.Budget.Within(o.estimate.Length)
-	s.AtRisk += s.atRisk(o)
+	if o.estimate.Guessed {
+		s.Guessed, s.AtRisk = s.Guessed+s.Budget.Within(o.estimate.Length), s.AtRisk+s.atRisk(o)
+	}
 	s.Running++
 	s.Unseen++
 }

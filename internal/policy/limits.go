@@ -42,8 +42,21 @@ const (
 	noSlot                  // enough runs are in flight
 )
 
-// obstacle returns the first thing in an offer's way.
+// obstacle returns what is in an offer's way.
 func (s *Conditions) obstacle(o *offer) obstacle {
+	found := s.firstObstacle(o)
+	// The budget is not in the way while only guesses are. The run waits for them to be measured.
+	if s.Guessed > 0 && (found == reserved || found == othersFirst) {
+		measured := *s
+		measured.Committed -= min(s.Guessed, s.Committed)
+		if then := measured.firstObstacle(o); then == none || then == noSlot {
+			return noSlot
+		}
+	}
+	return found
+}
+
+func (s *Conditions) firstObstacle(o *offer) obstacle {
 	if s.Budget.Limited {
 		charge := s.charge(o)
 		claim := budget.Claim{Committed: s.Committed, Estimated: budget.FromSeconds(charge), Reserve: budget.FromSeconds(s.reserveFor(o))}
@@ -156,7 +169,7 @@ func (s *Conditions) mustWaitForSlot(o *offer) bool {
 		}
 	}
 	// Full passes whose cost is a guess go in waves: as many as could all last until the time limit.
-	if o.estimate.Guessed && s.Budget.Limited && s.AtRisk > 0 {
+	if o.estimate.Guessed && s.Budget.Limited && s.Guessed > 0 {
 		worst := s.AtRisk + s.Budget.Within(o.estimate.Length) + s.atRisk(o)
 		if worst.Seconds() > s.room()-s.keptFrom(o) {
 			return true

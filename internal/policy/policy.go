@@ -43,7 +43,8 @@ type Conditions struct {
 	Now       time.Time     // on the service's clock
 	Budget    budget.Budget // the last reading, under any daily cap
 	Committed time.Duration // what runs in flight, anyone's, are expected to add to that reading
-	AtRisk    time.Duration // the sum of Start.AtRisk over our own runs in flight
+	Guessed   time.Duration // the part of that which is for runs whose cost is only a guess
+	AtRisk    time.Duration // how much longer those may well last
 	Running   int           // our own runs in flight
 	Unseen    int           // those of them that have not been seen to begin
 	Peers     run.Peers
@@ -66,8 +67,9 @@ type Memory struct {
 type Start struct {
 	Index int
 	Cost  time.Duration // the runtime to set aside for it
-	// AtRisk is how much longer it may well last. It is zero unless its cost is only a guess.
-	AtRisk time.Duration
+	// Guessed means that the cost is only a guess. The run may then well last AtRisk longer.
+	Guessed bool
+	AtRisk  time.Duration
 	// Overdue means that it goes first because it has waited for a day.
 	Overdue bool
 }

@@ -176,6 +176,7 @@ func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *te
 		want    int
 	}{
 		"of known cost":                      {known, false, 50},
+		"with no evidence at all":            {run.Costs{}, false, 10},
 		"of guessed cost":                    {guessed, false, 10},
 		"where a run may last the whole day": {guessed, true, 1},
 	} {
@@ -184,7 +185,9 @@ func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *te
 		line := s.line(50, candidate{Reset: true, Awaited: true, Member: member{Costs: &c.costs}})
 		starts := policy.Arrive(s.Conditions, line)
 		for _, start := range starts {
-			s.AtRisk += start.AtRisk
+			if s.Committed += start.Cost; start.Guessed {
+				s.Guessed, s.AtRisk = s.Guessed+start.Cost, s.AtRisk+start.AtRisk
+			}
 		}
 		if more := s.arrive(line[49:]); len(starts) != c.want || c.want < 50 && (len(more) > 0 || s.Explain(&line[49]).Hold != policy.ForTurn) {
 			t.Errorf("%s: %d start, and then %d more; want %d, and the rest to wait their turn", name, len(starts), len(more), c.want)

@@ -78,8 +78,9 @@ type Grant struct {
 	At    time.Time     `json:"at"`
 	Cost  time.Duration `json:"cost"`
 	Reset bool          `json:"reset,omitempty"`
-	// AtRisk is how much longer than Cost the run may well last, if that is only a guess.
-	AtRisk time.Duration `json:"atRisk,omitempty"`
+	// Guessed means that Cost is only a guess. The run may then well last AtRisk longer.
+	Guessed bool          `json:"guessed,omitempty"`
+	AtRisk  time.Duration `json:"atRisk,omitempty"`
 }
 
 // WindowUse is an indexer's runtime in the window that begins at Start, as of the last poll.

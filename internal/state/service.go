@@ -40,8 +40,9 @@ type Service struct {
 	Started int `json:"started,omitempty"`
 	// Unseen counts those of Running that have not been seen to begin.
 	Unseen int `json:"unseen,omitempty"`
-	// AtRisk is the sum of Grant.AtRisk over the runs in flight.
-	AtRisk time.Duration `json:"atRisk,omitempty"`
+	// Guessed is the part of Committed and Granted that is only a guess, and AtRisk how much longer those runs may last.
+	Guessed time.Duration `json:"guessed,omitempty"`
+	AtRisk  time.Duration `json:"atRisk,omitempty"`
 
 	Ledger   budget.Ledger `json:"ledger,omitzero"`
 	Peers    run.Peers     `json:"peers,omitzero"`
@@ -173,5 +174,7 @@ func (s *Service) Budget(dailyCap time.Duration) budget.Budget {
 func (s *Service) Book(g Grant) {
 	s.Granted += g.Cost
 	s.Started++
-	s.AtRisk += g.AtRisk
+	if g.Guessed {
+		s.Guessed, s.AtRisk = s.Guessed+g.Cost, s.AtRisk+g.AtRisk
+	}
 }

@@ -58,27 +58,27 @@ type Tick struct {
 }
 
 // Observe takes in what a tick has seen.
-func (h *History) Observe(a Tick) {
-	now, bursts := a.Now.UTC(), a.Fleet.newBursts
+func (h *History) Observe(t Tick) {
+	now, bursts := t.Now.UTC(), t.Fleet.newBursts
 	if h.Since.IsZero() || now.Before(h.Since) {
 		h.Since, h.At = now, now
 	}
 	if at := now.Hour(); h.HasHabits() {
 		h.Surge.observe(bursts, max(h.Bursts[at], h.Bursts[(at+23)%24]), h.At, now)
 	}
-	h.Surge.learn(a.Fleet.surge)
-	h.Habits = a.Fleet.habits
+	h.Surge.learn(t.Fleet.surge)
+	h.Habits = t.Fleet.habits
 	h.Pace = rounded(h.Pace*math.Exp(-between(h.At, now)/paceSpan) + float64(bursts)*hour/paceSpan)
 	h.Hour.Bursts += bursts
-	h.Hour.Others = rounded(h.Hour.Others + a.Others.Seconds())
+	h.Hour.Others = rounded(h.Hour.Others + t.Others.Seconds())
 	switch {
 	case now.Sub(h.At).Abs() > time.Hour: // there is no telling in which hours these things happened
 		h.Hour = tally{}
 	case now.Hour() != h.At.Hour() && now.After(h.At):
 		h.closeHour(h.At.Hour())
 	}
-	if a.Queued >= crowd && a.Begun > 0 {
-		h.Width, h.CrowdedAt = a.Begun, now
+	if t.Queued >= crowd && t.Begun > 0 {
+		h.Width, h.CrowdedAt = t.Begun, now
 	}
 	h.At = now
 }

@@ -14,7 +14,7 @@ import (
 // Conditions is the service as the policy sees it.
 func (v View) Conditions(now time.Time) policy.Conditions {
 	return policy.Conditions{
-		Now: now, Budget: v.Budget(v.Settings.DailyCap), Committed: v.Committed + v.Granted, AtRisk: v.AtRisk,
+		Now: now, Budget: v.Budget(v.Settings.DailyCap), Committed: v.Committed + v.Granted, Guessed: v.Guessed, AtRisk: v.AtRisk,
 		Running: v.Running + v.Started, Unseen: v.Unseen + v.Started, Peers: v.Peers, Memory: v.Memory,
 	}
 }
