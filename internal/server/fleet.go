@@ -10,10 +10,14 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/names"
 	"indexgate/internal/rules"
+	"indexgate/internal/web"
 )
 
 func (s *Server) indexer(r *http.Request) (reply, error) {
 	indexer, err := s.readIndexer(r.Context(), parameter(r))
+	if _, unknown := errors.AsType[*names.NotFoundError](err); unknown {
+		return reply{}, refuse(http.StatusNotFound, "name", "%s", web.Excerpt(err.Error()))
+	}
 	return jsonReply(http.StatusOK, indexer, err)
 }
 

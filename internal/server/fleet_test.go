@@ -51,5 +51,5 @@ func TestAnIndexerSaysWhetherItIsUpToDate(t *testing.T) {
 	r.tick(5)
 	r.call("GET //Indexers/DOCS/", "").want(200, `"indexer":"docs"`, `"upToDate":true`, `"documentsProcessed":15`)
 	r.call("GET /indexers/tenant-1", "").want(200, `"state":"idle"`, `"lastRun":null`)
-	r.call("GET /indexers/dcos", "").want(404, "did you mean docs")
+	r.call("GET /indexers/dcos", "").want(404, "did you mean docs", `"field":"name"`)
 }
