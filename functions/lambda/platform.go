@@ -59,7 +59,7 @@ func (p platform) awsConfig(service string) aws.Config {
 			t.Protocols = new(http.Protocols)
 			t.Protocols.SetHTTP1(true)
 			t.TLSClientConfig.NextProtos = []string{"http/1.1"} // The SDK has already put h2 there.
-			t.MaxIdleConnsPerHost = t.MaxIdleConns // A tick writes many records at once.
+			t.MaxIdleConnsPerHost = t.MaxIdleConns              // A tick writes many records at once.
 		}),
 	}
 	if p.transport != nil {

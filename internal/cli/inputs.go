@@ -70,7 +70,7 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	}
 	in.apply, in.unschedule = r.toggle("apply", c.Apply), r.toggle("unschedule", c.Unschedule)
 	in.restore = r.toggle("restore", c.Restore)
-	in.chooseFunction(&r, strings.TrimSpace(c.FunctionURL), strings.TrimSpace(getenv("INDEXGATE_URL")))
+	in.chooseFunction(strings.TrimSpace(c.FunctionURL), strings.TrimSpace(getenv("INDEXGATE_URL")))
 	in.ViaFunction = in.functionURL != ""
 	in.HandsOver = in.ViaFunction && in.mode == modeRun
 	return in, cmp.Or(r.err, in.misplaced(), in.conflict())
@@ -78,7 +78,7 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 
 // chooseFunction sets functionURL from the input, or else from the environment. A run never goes
 // round an exported function unless the input says so, because its queue may be paused.
-func (in *inputs) chooseFunction(r *reader, given, exported string) {
+func (in *inputs) chooseFunction(given, exported string) {
 	switch {
 	case fold(given) == "none":
 	case given != "":

@@ -42,7 +42,10 @@ func (t *tick) addUp() books {
 		}
 	}
 	b.peers = run.PeersOf(func(yield func(*run.Costs) bool) {
-		for i := 0; i < len(t.fleet) && yield(&t.fleet[i].record.Costs); i++ {
+		for i := range t.fleet {
+			if !yield(&t.fleet[i].record.Costs) {
+				return
+			}
 		}
 	})
 	b.fleet = t.Memory.Survey(members, b.peers, now)

@@ -116,10 +116,10 @@ func TestASurgeHoldsBackNoMoreThanATenthOfASmallQuota(t *testing.T) {
 func TestOneLongRunCountsForLessThanAHabitOfThem(t *testing.T) {
 	s := at(12*time.Hour, 1).watched(1, 0)
 	line := s.line(3, candidate{})
-	for i, lengths := range [][]time.Duration{slices.Repeat([]time.Duration{100}, 10), {150}, {30}} {
+	for i, lengths := range [][]int{slices.Repeat([]int{100}, 10), {150}, {30}} {
 		line[i].Member = member{Costs: &run.Costs{Overhead: 20 * time.Second}, Profile: s.quiet()}
 		for _, seconds := range lengths {
-			s.ran(line[i].Member, s.Now, seconds*time.Second)
+			s.ran(line[i].Member, s.Now, time.Duration(seconds)*time.Second)
 		}
 	}
 	if got := s.arrive(line); !slices.Equal(got, []int{2, 1, 0}) {
@@ -155,21 +155,21 @@ func TestOneDaysSpendingByOthersIsNotTakenForAHabit(t *testing.T) {
 
 func TestARunWaitsForTheEndOfABurstOnlyWhereTriggersComeInBursts(t *testing.T) {
 	for name, c := range map[string]struct {
-		gaps  []time.Duration // between one day's triggers, in seconds
+		gaps  []int // in seconds // between one day's triggers, in seconds
 		price float64
 		want  time.Duration
 	}{
-		"in bursts, with budget to spare": {[]time.Duration{40, 100, 40, 100}, 0, 0},
-		"in bursts, on a tight day":       {[]time.Duration{40, 100, 40, 100}, 200, 2 * time.Minute},
-		"in quicker bursts":               {[]time.Duration{40, 10, 40, 10}, 200, time.Minute},
-		"one at a time":                   {[]time.Duration{3600, 7200, 3600, 7200}, 200, 0},
+		"in bursts, with budget to spare": {[]int{40, 100, 40, 100}, 0, 0},
+		"in bursts, on a tight day":       {[]int{40, 100, 40, 100}, 200, 2 * time.Minute},
+		"in quicker bursts":               {[]int{40, 10, 40, 10}, 200, time.Minute},
+		"one at a time":                   {[]int{3600, 7200, 3600, 7200}, 200, 0},
 	} {
 		s := at(0, 1).watched(0, 0)
 		for _, m := range s.members {
 			for _, began := range []time.Time{midnight.Add(-2 * day), midnight.Add(-day)} {
 				*m.Profile = m.Profile.Triggered(began)
 				for _, gap := range c.gaps {
-					*m.Profile = m.Profile.Triggered(m.Profile.At.Add(gap * time.Second))
+					*m.Profile = m.Profile.Triggered(m.Profile.At.Add(time.Duration(gap) * time.Second))
 				}
 			}
 		}

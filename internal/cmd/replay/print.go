@@ -31,11 +31,11 @@ func writeTable(out io.Writer, w source, c replay.Comparison) error {
 func writeSummary(out io.Writer, comparisons []replay.Comparison) error {
 	summaries, debounce := replay.Summarize(comparisons)
 	cells := func(s replay.Summary, g replay.Gains) string {
-		row := fmt.Sprintf("%q\t%d", s.Workload, s.Count)
+		row := []string{fmt.Sprintf("%q\t%d", s.Workload, s.Count)}
 		for _, gain := range []replay.Gain{g.Typical, g.P95, g.All, g.Worst} {
-			row += fmt.Sprintf("\t%.2f (%.2f)", gain.Mean, gain.Lowest)
+			row = append(row, fmt.Sprintf("%.2f (%.2f)", gain.Mean, gain.Lowest))
 		}
-		return row
+		return strings.Join(row, "\t")
 	}
 	const heading = "workload\treplays\ttypical\tp95\tall\tworst"
 	best, fixed := []string{heading + "\turgent95 over no-quota, s\tlockout\tcut\tundone\trequests/run"}, []string{heading}

@@ -29,17 +29,17 @@ var (
 // Baselines are the policies that indexgate is measured against.
 func Baselines() []Policy {
 	all := []Policy{Ungated, simple{period: tick, floor: 0.10}.named("threshold")}
-	for _, minutes := range []time.Duration{5, 15, 30, 60, 120, 240} {
-		all = append(all, simple{period: tick, floor: smallFloor, cooldown: minutes * time.Minute}.named(fmt.Sprintf("cooldown-%dm", minutes)))
+	for _, minutes := range []int{5, 15, 30, 60, 120, 240} {
+		all = append(all, simple{period: tick, floor: smallFloor, cooldown: time.Duration(minutes) * time.Minute}.named(fmt.Sprintf("cooldown-%dm", minutes)))
 	}
-	for _, seconds := range []time.Duration{30, 120, 300, 900, 3600} {
-		all = append(all, Debounce(seconds*time.Second))
+	for _, seconds := range []int{30, 120, 300, 900, 3600} {
+		all = append(all, Debounce(time.Duration(seconds)*time.Second))
 	}
 	for _, width := range []int{1, 2, 4} {
 		all = append(all, simple{period: quickLook, floor: smallFloor, width: width}.named(fmt.Sprint("serial-", width)))
 	}
-	for _, hours := range []time.Duration{1, 2, 4, 8, 24} {
-		all = append(all, staggeredEvery(hours*time.Hour))
+	for _, hours := range []int{1, 2, 4, 8, 24} {
+		all = append(all, staggeredEvery(time.Duration(hours)*time.Hour))
 	}
 	return all
 }
