@@ -32,8 +32,6 @@ type Forecast struct {
 	Timers float64 `json:"timers,omitempty"`
 	// Stretch is how many times longer than asked the timers' intervals must be, or zero if they fit.
 	Stretch float64 `json:"stretch,omitempty"`
-	// Busy is the fleet's present pace as a share of its mean.
-	Busy float64 `json:"busy,omitempty"`
 	// Watched is for how long the fleet has been watched, faded as its triggers are.
 	Watched float64 `json:"watched,omitempty"`
 }
@@ -77,9 +75,7 @@ func (s *Conditions) forecast(fleet *traffic.Fleet, offers []offer) {
 // up each step times the chance that the budget would still fall short at it.
 func (s *Conditions) price(fleet *traffic.Fleet, offers []offer, room float64) {
 	m, f, left := &s.Memory, &s.Memory.Forecast, s.untilRefill()
-	meanPace := fleet.Bursts / f.Watched * hour
-	f.Busy = rounded((m.Pace + traffic.FewBursts) / (meanPace + traffic.FewBursts))
-	bursts := m.UsualBursts(meanPace)
+	bursts := m.UsualBursts(fleet.Bursts / f.Watched * hour)
 	coming := bursts.Last(left)
 
 	// The fewer bursts are to come, the more their number and their sizes are a matter of chance.
@@ -148,10 +144,7 @@ func (s *Conditions) backlog(offers []offer) (runtime [priceSteps]float64) {
 	for i := range offers {
 		o, highest := &offers[i], math.Inf(1)
 		if o.class == ordinary {
-			if highest = s.bid(o); o.perSecond > 0 { // nor does it start if it is still gathering at the refill
-				n := float64(o.Triggers) + o.perSecond*left
-				highest = min(highest, n*(n+o.perBurst)/(2*o.perSecond)/o.worthOfOverhead(1))
-			}
+			highest = s.bid(o)
 		}
 		if o.class <= ordinary && highest >= 1 {
 			runtime[priceStep(min(highest, math.MaxFloat32))] += min(o.length, s.Budget.RunLimit().Seconds(), left)

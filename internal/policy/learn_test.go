@@ -175,7 +175,7 @@ func TestARunWaitsForTheEndOfABurstOnlyWhereTriggersComeInBursts(t *testing.T) {
 		}
 		s.trigger(0)
 		s = s.deploy(0)
-		s.Now, s.Memory.Forecast.Price, s.Memory.Forecast.Busy = midnight, c.price, 0
+		s.Now, s.Memory.Forecast.Price = midnight, c.price
 		var got time.Duration
 		if until := s.GatheringUntil(&s.line(1, candidate{Member: s.members[0]})[0]); !until.IsZero() {
 			got = until.Sub(s.Now)

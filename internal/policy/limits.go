@@ -14,8 +14,7 @@ const (
 	leastCoverShare = 0.08
 	// grace is added to the time until the refill, which may come late.
 	grace = 10 * minute
-	// A load starts if the budget also covers the others' demand at loadPrice and loadBidShare of its own bid.
-	loadPrice    = 400.0
+	// A load starts if the budget also covers the others' demand at a price of loadBidShare of its own bid.
 	loadBidShare = 0.1
 	// Resets and bulk runs leave this share of the quota at the start of the day, and less as it passes,
 	// against a forecast that is too low. They leave more until every hour of the day has been seen.
@@ -144,7 +143,7 @@ func (s *Conditions) keptFrom(o *offer) float64 {
 		return s.reserveFor(o)
 	}
 	f, left := &s.Memory.Forecast, s.untilRefill()
-	theirs := f.demandAt(loadPrice + loadBidShare*s.bid(o))
+	theirs := f.demandAt(loadBidShare * s.bid(o))
 	if o.class > load { // it brings nothing new, so nobody is to wait for its sake
 		theirs = f.demandAt(0) + s.margin()*left/day
 	}

@@ -13,22 +13,17 @@ import (
 const (
 	// An indexer's waiting counts for more the quieter it is, so that a busy one cannot crowd out the others.
 	// Against gathering, a trigger counts once, and quietBonus times more for an indexer of typical activity.
-	quietBonus = 10.0
+	quietBonus = 20.0
 	// Against being put off, it counts putOffWeight times for a typical indexer, since tomorrow must pay for
 	// the work all the same. However busy the indexer, it keeps leastPutOffShare of that.
 	putOffWeight     = 10.0
 	leastPutOffShare = 0.1
 	// leastActivity is added to each indexer's relative activity, so that no weight is unbounded.
 	leastActivity = 0.2
-	// An indexer's weight doubles once its mean wait reaches patience, which evens out the waits. Against
-	// being put off it grows by mostImpatience times at most, or a runaway script would outbid everyone.
-	patience       = 90 * minute
-	mostImpatience = 5.0
+	// An indexer's weight doubles once its mean wait reaches patience, which evens out the waits.
+	patience = 90 * minute
 	// A step of silence is part of a burst while at least this share of silences end in it.
 	leastResumes = 0.04
-	// An indexer whose overheads come to a thousandth of the quota has little to save, and waits for the end
-	// of a burst as if the price were at most smallSaverPrice. The bound grows with the square of its share.
-	smallSaverPrice = 100.0
 )
 
 // class is a run's standing. A lower one goes first.
@@ -54,7 +49,6 @@ type stream struct {
 	overhead, work float64 // of a run, and of a trigger
 	// gatherWeight and putOffWeight are what a second of one trigger's waiting counts for.
 	gatherWeight, putOffWeight float64
-	mostBurstPrice             float64
 }
 
 // stream describes an indexer whose triggers in line have waited for so long in all. This is the one
@@ -68,15 +62,11 @@ func (s *Conditions) stream(m *traffic.Member, waited float64) stream {
 	}
 	t.perSecond = max(0, p.Bursts*kept-1) * t.perBurst / span
 
-	activity, weight := p.Activity()*kept, cmp.Or(m.Weight, 1)
-	relative := activity/cmp.Or(habits.Activity, 1) + leastActivity
+	relative := p.Activity()*kept/cmp.Or(habits.Activity, 1) + leastActivity
 	meanWait := (p.Waited*kept + waited) / (t.triggers + 2) // two that did not wait, so that one long wait is no record
-	impatience := 1 + meanWait/patience
-	t.gatherWeight = weight * impatience * (1 + quietBonus/(relative*relative))
-	t.putOffWeight = weight * min(impatience, mostImpatience) * putOffWeight * (leastPutOffShare + 1/relative)
-
-	thousandths := 1000*activity/span*day*t.overhead/max(s.quota(), 1) + leastActivity
-	t.mostBurstPrice = smallSaverPrice * thousandths * thousandths / weight
+	weight := cmp.Or(m.Weight, 1) * (1 + meanWait/patience)
+	t.gatherWeight = weight * (1 + quietBonus/(relative*relative))
+	t.putOffWeight = weight * putOffWeight * (leastPutOffShare + 1/relative)
 	return t
 }
 
@@ -86,7 +76,7 @@ func (t *stream) worthOfOverhead(price float64) float64 { return price * t.overh
 // burstSteps is how many steps of silence so many triggers should wait through. A step is worth it if the
 // chance that a trigger comes in it, and shares the overhead, outweighs their waiting.
 func (t *stream) burstSteps(habits *traffic.Habits, price, triggers float64) (steps int) {
-	worth := min(t.worthOfOverhead(price), t.mostBurstPrice*t.overhead)
+	worth := t.worthOfOverhead(price)
 	for _, chance := range habits.Resumes {
 		if chance < leastResumes || chance*worth <= triggers*traffic.Silence(steps) {
 			break
@@ -187,10 +177,9 @@ func (s *Conditions) gathering(o *offer) (atMost, likely float64) {
 	if steps := o.burstSteps(&s.Memory.Habits, f.Price, n); steps > 0 && !o.Profile.At.After(s.in(minute)) {
 		atMost = max(0, traffic.Silence(steps)-s.Now.Sub(o.Profile.At).Seconds())
 	}
-	// Between bursts, it waits until the waiting so far, and a part of what the next burst would
-	// add, is worth one overhead. When the whole fleet is busy the next burst is nearer, and in a lull there is
-	// little to wait for. Replays show that it pays to overstate this, so the rate follows the cube of the pace.
-	rate := o.perSecond * f.Busy * f.Busy * f.Busy
+	// Between bursts, it waits until the waiting so far, and a part of what the next burst would add,
+	// is worth one overhead.
+	rate := o.perSecond
 	if rate == 0 {
 		return atMost, atMost
 	}
