@@ -79,6 +79,18 @@ func TestAStopThatOthersRunsBringAboutUnderALagIsNoSuccess(t *testing.T) {
 	r.expectRuns("docs", 2, 0)
 }
 
+func TestAStatusWithNoRemainingFigureDoesNotShowBudgetLeft(t *testing.T) {
+	config := figures["lags"]
+	config.RemainingOmitted, config.UsedOmitsInFlight = true, true
+	r := newRig(t, config, "docs")
+	r.clock.Advance(12 * time.Hour)
+	id := r.startWith(time.Hour, 20*time.Minute)
+	r.ticks(3)
+	r.sim.Spend(r.sim.Remaining())
+	r.ticks(25)
+	r.expect(id, api.Waiting, "quota may have stopped it")
+}
+
 func TestAStopThatAnUncountedRunOfOthersBringsAboutIsNoSuccess(t *testing.T) {
 	r := newRig(t, figures["lags and omits"], "other", "docs")
 	r.clock.Advance(12 * time.Hour)

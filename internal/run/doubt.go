@@ -69,7 +69,8 @@ func (a Attempt) measureLag(s Status, e Entry) Lag {
 func (a Attempt) countedWithBudgetLeft(s Status, e Entry) bool {
 	missing, ok := a.Mark.uncounted(s, e)
 	wasBehind := a.Lag == Behind || a.Lag == FarBehind
-	return ok && missing.Abs() <= rounding && !s.Runtime.Exhausted && (!wasBehind || s.At.Sub(e.Ended()) >= maxStopDelay)
+	// A status with no remainingSeconds is not Limited, and says nothing of the budget.
+	return ok && missing.Abs() <= rounding && s.Runtime.Limited && !s.Runtime.Exhausted && (!wasBehind || s.At.Sub(e.Ended()) >= maxStopDelay)
 }
 
 // verdict is Judge for a run that the attempt has followed. The service's figures may lag, and a run that the quota
