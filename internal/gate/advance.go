@@ -49,7 +49,7 @@ type Outcome struct {
 func (g Gate) Advance(ctx context.Context, t AdvanceRequest) (Outcome, error) {
 	out := Outcome{Attempt: t.Attempt}
 	view := run.View{Allowed: t.Allowed, CrowdedAt: t.CrowdedAt, Watch: t.Watch}
-	status := t.Status
+	status, reread := t.Status, false
 	for {
 		if status == nil {
 			read, err := g.Search.Status(ctx, t.Indexer)
@@ -62,6 +62,12 @@ func (g Gate) Advance(ctx context.Context, t AdvanceRequest) (Outcome, error) {
 		}
 		out.Status, view.Status = *status, *status
 		next, step := out.Attempt.Next(view)
+		// The time decides which runs count and when a POST is repeated, so neither may rest on one Date that looks wrong.
+		posts := step.Action == run.SendReset || step.Action == run.SendRun
+		if status.TimeJumped && !reread && (posts || next.Mark != out.Attempt.Mark) {
+			status, reread = nil, true
+			continue
+		}
 		switch step.Action {
 		case run.ReadBudget:
 			watch, err := t.Refresh(ctx)

@@ -65,6 +65,26 @@ func TestOneWrongDateDoesNotLetRunsIntoASpentQuota(t *testing.T) {
 	}
 }
 
+func TestOneWrongDateDoesNotMakeAnEarlierRunOurs(t *testing.T) {
+	for _, wrong := range []time.Duration{40 * time.Minute, -40 * time.Minute} {
+		for skip := range 3 {
+			t.Run(fmt.Sprint(wrong, " after ", skip), func(t *testing.T) {
+				r := newRig(t, searchsim.Config{NoQuota: true, ShowDelay: 150 * time.Second, SecondPost: searchsim.SecondPostMerged}, "docs")
+				r.sim.StartRun("docs")
+				r.clock.Advance(8 * time.Second)
+				r.sim.AddChange("docs", time.Minute, 5)
+				r.sim.Inject(searchsim.Fault{Kind: searchsim.KindStatus, WrongDate: wrong, Skip: skip})
+				id := r.trigger("docs")
+				r.ticks(15)
+				if r.expect(id, api.Succeeded, ""); r.sim.Pending("docs") > 0 {
+					t.Error("the change is not searchable")
+				}
+				r.expectRuns("docs", 2, 0)
+			})
+		}
+	}
+}
+
 func TestAStatedQuotaHoldsWithoutARemainingFigure(t *testing.T) {
 	r := newRig(t, searchsim.Config{RemainingOmitted: true}, "docs")
 	r.sim.Spend(24 * time.Hour)

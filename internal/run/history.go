@@ -108,6 +108,8 @@ func (e Entry) Length() time.Duration {
 // Status is one reading of an indexer.
 type Status struct {
 	At time.Time // on the service's clock
+	// TimeJumped means that At disagrees with the service's earlier replies, so it may come from a wrong Date header.
+	TimeJumped bool
 	// Broken means that the top-level status is "error", so the indexer needs fixing. The top-level status "running"
 	// only means healthy, and says nothing about runs.
 	Broken  bool

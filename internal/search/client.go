@@ -96,13 +96,17 @@ type request struct {
 	throttle func(context.Context) error
 }
 
+// maxDateError is how far rounding and a slow reply can put a correct Date header from the time that we expect.
+const maxDateError = 10 * time.Second
+
 // reply is the outcome of a request.
 type reply struct {
 	*web.Response
 	action string
-	// at is the service's time of the reply.
-	at   time.Time
-	sent sentCredentials
+	// at is the service's time of the reply, and jumped means that it is far from what earlier replies led us to expect.
+	at     time.Time
+	jumped bool
+	sent   sentCredentials
 }
 
 func (c *Client) newRequest(action, method, path string) request {
@@ -139,7 +143,9 @@ func (c *Client) send(ctx context.Context, req request) (reply, error) {
 	if err != nil {
 		return r, r.failure(err)
 	}
+	expected := c.Now()
 	r.at = c.observeDate(r.Header)
+	r.jumped = r.at.Sub(expected).Abs() > maxDateError
 	if !r.OK() {
 		return r, r.failure(nil)
 	}

@@ -38,9 +38,10 @@ func (c *Client) Status(ctx context.Context, name string) (run.Status, error) {
 		return run.Status{}, r.failure(errForeignReply)
 	}
 	status := run.Status{
-		At:      r.at,
-		Broken:  strings.EqualFold(body.Status, "error"),
-		Entries: body.entries(r.sent.secrets),
+		At:         r.at,
+		TimeJumped: r.jumped,
+		Broken:     strings.EqualFold(body.Status, "error"),
+		Entries:    body.entries(r.sent.secrets),
 	}
 	if body.Runtime != nil {
 		status.Runtime = new(body.Runtime.budget(r.at, nil))
