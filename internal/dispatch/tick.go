@@ -88,8 +88,8 @@ func (t *tick) work(ctx context.Context) error {
 	reachable := t.ReadError == ""
 	if reachable {
 		t.follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
+		t.fireTimers(ctx) // Without a reply from the service, the time may be that of a machine whose clock is wrong.
 	}
-	t.fireTimers(ctx)
 	t.books = t.addUp()
 	if err := t.start(ctx); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/clock"
 	"indexgate/internal/dispatch"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
@@ -37,6 +38,8 @@ type rig struct {
 	settle             time.Duration
 	alarms             *clocktest.Alarms
 	endpoint, moveFrom string
+	// clockError is how far the machine's clock is ahead, from the next restart.
+	clockError time.Duration
 }
 
 func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
@@ -52,11 +55,19 @@ func newRig(t *testing.T, config searchsim.Config, indexers ...string) *rig {
 	return r
 }
 
+// wrongClock is a machine's clock that is ahead of the service's.
+type wrongClock struct {
+	clock.Clock
+	ahead time.Duration
+}
+
+func (c wrongClock) Now() time.Time { return c.Clock.Now().Add(c.ahead) }
+
 // restart replaces the queue with one that knows only what is stored.
 func (r *rig) restart() {
 	endpoint, err := search.ParseEndpoint(cmp.Or(r.endpoint, searchsim.Endpoint))
 	r.must(err)
-	client := search.New(search.Config{Endpoint: endpoint, Clock: r.clock, Transport: r.service, Tries: 1})
+	client := search.New(search.Config{Endpoint: endpoint, Clock: wrongClock{r.clock, r.clockError}, Transport: r.service, Tries: 1})
 	options := queue.Options{Store: r.store, Gate: gate.Gate{Search: client}, Clock: r.clock, TickEvery: r.every, Settle: r.settle, MoveFrom: r.moveFrom}
 	if r.alarms != nil {
 		options.Alarm = r.alarms.Set

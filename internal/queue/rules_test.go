@@ -75,6 +75,18 @@ func TestTimersAreSpreadAndKeepTheirRhythm(t *testing.T) {
 	r.expectRuns("sql-new", 1, 0)
 }
 
+func TestAMachinesOwnClockFiresNoTimer(t *testing.T) {
+	r := newRig(t, searchsim.Config{NoQuota: true}, "sql")
+	r.apply("{indexers: sql, every: 1h}")
+	began := r.clock.Now()
+	r.ticks(10)
+	r.clockError = 3 * time.Hour
+	r.restart()
+	r.sim.Inject(searchsim.Fault{Kind: searchsim.KindStats, Drop: true})
+	r.ticks(55)
+	r.expectRequested("sql", began, 2, 62)
+}
+
 func TestAnyonesRunRestartsATimer(t *testing.T) {
 	r := newRig(t, searchsim.Config{NoQuota: true}, "sql")
 	r.apply("{indexers: sql, every: 10m}")
