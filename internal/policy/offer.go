@@ -115,12 +115,13 @@ func (s *Conditions) Cost(c *Candidate) time.Duration { return s.estimate(c).Len
 func (s *Conditions) estimate(c *Candidate) run.Estimate {
 	limit := s.Budget.RunLimit()
 	if c.Estimate > 0 {
-		return run.Estimate{Length: run.Bound(c.Estimate, limit)}
+		return run.Estimate{Length: run.Bound(max(c.Estimate, c.AtLeast), limit)}
 	}
 	estimate := c.Costs.EstimateFor(c.Triggers, c.Reset, s.Peers, limit)
 	if !c.large() {
-		estimate.Length = run.Bound(estimate.Length+budget.FromSeconds(s.surcharge(c)), limit)
+		estimate.Length += budget.FromSeconds(s.surcharge(c))
 	}
+	estimate.Length = run.Bound(max(estimate.Length, c.AtLeast), limit)
 	return estimate
 }
 

@@ -33,6 +33,8 @@ type Candidate struct {
 	Since    time.Time     // when the oldest arrived
 	Waited   time.Duration // their summed waiting
 	Estimate time.Duration // the user's figure, or zero
+	// AtLeast is the users' figure for the ordinary triggers that a run after a reset serves too.
+	AtLeast time.Duration
 	// Polled means that only a timer or a sweep asks for the run.
 	Polled bool
 	traffic.Member

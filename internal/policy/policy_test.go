@@ -168,6 +168,20 @@ func TestAResetKeepsItsOwnPriority(t *testing.T) {
 	}
 }
 
+func TestAResetCostsAtLeastWhatItsOrdinaryTriggersWereSaidToCost(t *testing.T) {
+	s := at(12*time.Hour, 1)
+	s.Peers.FullPass = 10 * time.Minute
+	for name, c := range map[string]struct{ estimate, atLeast, want time.Duration }{
+		"priced by its peers":   {0, 30 * time.Minute, 30 * time.Minute},
+		"whose passes are long": {0, time.Minute, 10 * time.Minute},
+		"priced by its user":    {2 * time.Minute, 30 * time.Minute, 30 * time.Minute},
+	} {
+		if got := s.Cost(&s.line(1, candidate{Reset: true, Estimate: c.estimate, AtLeast: c.atLeast})[0]); got != c.want {
+			t.Errorf("%s: it costs %s; want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *testing.T) {
 	guessed, known := run.Costs{Usual: time.Second, Indexed: 1}, run.Costs{Usual: time.Second, AfterReset: time.Second}
 	for name, c := range map[string]struct {

@@ -33,7 +33,7 @@ func (v View) Candidate(r *state.Record, reset bool, now time.Time) (policy.Cand
 	}
 	c.Triggers, c.Priority, c.Awaited, c.Estimate = asking.Count, asking.Priority, asking.Awaited, asking.Estimate
 	if reset {
-		c.Estimate = v.resetEstimate(r, asking, now)
+		c.AtLeast = r.Triggers.Asking(false, now).Estimate
 	}
 	c.Member, c.Polled = v.Member(r), asking.CatchUps == asking.Count
 	if c.Since, c.Waited = asking.Since(), asking.Waited(now); c.Since.After(now) { // stamped by a clock that was ahead

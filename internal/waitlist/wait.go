@@ -1,7 +1,6 @@
 package waitlist
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -100,14 +99,4 @@ func (v View) explain(r *state.Record, c policy.Candidate, n trigger.Number, now
 func (v View) ExpectedEnd(r *state.Record, now time.Time) time.Time {
 	limit := v.Watch.Last.RunLimit()
 	return now.Add(run.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
-}
-
-// resetEstimate is the users' estimate for a run after a reset. That run serves the ordinary triggers too,
-// so it may not start at a lower price than they gave.
-func (v View) resetEstimate(r *state.Record, resets trigger.Group, now time.Time) time.Duration {
-	price := cmp.Or(resets.Estimate, r.Costs.Estimate(true, v.Peers, v.Watch.Last.RunLimit()).Length)
-	if ordinary := r.Triggers.Asking(false, now).Estimate; ordinary > price {
-		return ordinary
-	}
-	return resets.Estimate
 }
