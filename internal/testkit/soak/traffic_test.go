@@ -62,6 +62,9 @@ func (w *world) scheduleTraffic() {
 			w.tell("%s is deleted", t.name)
 			t.deleted = true
 			w.sim.DeleteIndexer(t.name)
+			for _, added := range w.tenants[firstTenants:] {
+				added.asked++ // The routes change, so a new route that a fault has left pending is asked for again.
+			}
 		})
 	}
 	if w.odds(0.7) {

@@ -22,6 +22,8 @@ const (
 	evening  = 21 * time.Hour
 	stormFor = 4*time.Hour + 30*time.Minute
 	drainFor = 8 * 24 * time.Hour
+
+	firstTenants = 5
 )
 
 // world is one seed's run. It must be made inside a synctest bubble.
@@ -105,7 +107,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.polled = &tenant{name: "polled", excuses: map[time.Time]string{}}
 	w.sim.AddIndexer(searchsim.Indexer{Name: w.polled.name, Overhead: 5 * time.Second})
 	w.sim.Spend(w.config.Quota - w.between(90*time.Minute, 5*time.Hour))
-	for range 5 {
+	for range firstTenants {
 		w.addTenant()
 	}
 	w.observer = w.newInstance()
