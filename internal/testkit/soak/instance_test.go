@@ -33,6 +33,7 @@ type instance struct {
 	flawless bool
 	// crashed means that nothing it does has any effect, and stalled that its current work once stood still.
 	crashed, stalled bool
+	faults           int // how many have struck it
 }
 
 func (w *world) newInstance() *instance {
@@ -72,8 +73,11 @@ func (w *world) tick() {
 	w.invoke(func(in *instance) {
 		ctx, cancel := context.WithTimeout(context.Background(), pick(w, 50*time.Second, time.Hour))
 		defer cancel()
-		if _, err := in.queue.Tick(ctx); err != nil {
+		began, faults := time.Now(), in.faults
+		if report, err := in.queue.Tick(ctx); err != nil {
 			w.tell("tick: %v", err)
+		} else if !report.Skipped && in.faults == faults {
+			w.soundTicks = append(w.soundTicks, began)
 		}
 	})
 }
@@ -119,6 +123,7 @@ func (in *instance) strikes(fault string, share float64) bool {
 	if in.flawless || time.Now().After(in.calmAt) || !in.odds(share*in.faultRate) {
 		return false
 	}
+	in.faults++
 	in.totals["fault: "+fault]++
 	in.tell("fault: %s", fault)
 	return true

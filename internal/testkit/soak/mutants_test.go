@@ -35,6 +35,7 @@ var mutants = []mutant{
 	{"a cancellation drops the others' terms", "trigger/terms.go", "s.live(t.Lane, max(t.From-1, s.data.Lanes[t.Lane].Ended), t.To) == 0", "true", ownTerms},
 	{"a rule's pause is ignored", "rules/effective.go", "= *s.Paused, source", "= false, source", heldBack},
 	{"a timer that has fired stays due", "state/timer.go", "!now.Before(t.Due) || misdated", "true || misdated", onTime},
+	{"a timer never fires", "state/timer.go", "!now.Before(t.Due) || misdated", "false && misdated", "has not fired"},
 	{"a run in sight is not waited for", "run/next.go", "a.Lag = a.measureLag(v.Status, e)", "if e.Running() { return a.send(v, Starting, SendRun) }", boundedCost},
 }
 

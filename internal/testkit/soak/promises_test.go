@@ -266,8 +266,13 @@ func (w *world) spentSoonAfter(at time.Time) bool {
 	})
 }
 
-// checkTimerFired is called while the timer's rule is still in force.
+// checkTimerFired is called while the timer's rule is still in force. It takes one tick to set a timer and
+// another to fire it, and in a bad storm few ticks get to their end.
 func (w *world) checkTimerFired(since time.Time) {
+	first := slices.IndexFunc(w.soundTicks, since.Before)
+	if first < 0 || w.soundTicks[len(w.soundTicks)-1].Sub(w.soundTicks[first]) < timerEvery {
+		return
+	}
 	waits := slices.ContainsFunc(slices.Concat(w.queue().Waiting, w.queue().Running), func(item api.Item) bool { return item.Indexer == w.polled.name })
 	if len(w.sim.RunsOf(w.polled.name)) == 0 && !waits && time.Since(since) > 4*timerEvery {
 		w.breach(onTime, "the timer has not fired in %v", time.Since(since))

@@ -43,6 +43,7 @@ type world struct {
 	service     tenant
 	wrongDateAt time.Time
 	lockouts    []time.Time // when each was first seen
+	soundTicks  []time.Time // when each tick began that no fault struck
 	// pausedAt is when the queue's pause was acknowledged, and cappedAt when the cap was seen spent; zero while not.
 	pausedAt, cappedAt time.Time
 	// operating counts the operators who have yet to undo what they did.
