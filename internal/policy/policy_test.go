@@ -268,7 +268,10 @@ func BenchmarkTick(b *testing.B) {
 	for i := range line {
 		c := &line[i]
 		c.Triggers, c.Waited, c.Since = 1+i%5, time.Duration(i%97)*time.Minute, s.Now.Add(-time.Duration(i%97)*time.Minute)
-		c.Member, members[i] = s.members[i%len(s.members)], s.members[i%len(s.members)]
+		if c.Member = s.members[i%len(s.members)]; i%10 == 0 { // so that some are worth starting at any price
+			c.Profile = s.quiet()
+		}
+		members[i] = c.Member
 	}
 	for b.Loop() {
 		fleet := s.Memory.Survey(members, s.Peers, s.Now)
