@@ -155,7 +155,7 @@ func TestOneDaysSpendingByOthersIsNotTakenForAHabit(t *testing.T) {
 
 func TestARunWaitsForTheEndOfABurstOnlyWhereTriggersComeInBursts(t *testing.T) {
 	for name, c := range map[string]struct {
-		gaps  []int // in seconds // between one day's triggers, in seconds
+		gaps  []int // between one day's triggers, in seconds
 		price float64
 		want  time.Duration
 	}{

@@ -113,13 +113,12 @@ func (s *Conditions) offer(c *Candidate) offer {
 func (s *Conditions) Cost(c *Candidate) time.Duration { return s.estimate(c).Length }
 
 func (s *Conditions) estimate(c *Candidate) run.Estimate {
-	limit := s.Budget.RunLimit()
-	if c.Estimate > 0 {
-		return run.Estimate{Length: run.Bound(max(c.Estimate, c.AtLeast), limit)}
-	}
-	estimate := c.Costs.EstimateFor(c.Triggers, c.Reset, s.Peers, limit)
-	if !c.large() {
-		estimate.Length += budget.FromSeconds(s.surcharge(c))
+	limit, estimate := s.Budget.RunLimit(), run.Estimate{Length: c.Estimate}
+	if c.Estimate <= 0 {
+		estimate = c.Costs.EstimateFor(c.Triggers, c.Reset, s.Peers, limit)
+		if !c.large() {
+			estimate.Length += budget.FromSeconds(s.surcharge(c))
+		}
 	}
 	estimate.Length = run.Bound(max(estimate.Length, c.AtLeast), limit)
 	return estimate

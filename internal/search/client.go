@@ -143,26 +143,26 @@ func (c *Client) send(ctx context.Context, req request) (reply, error) {
 	if err != nil {
 		return r, r.failure(err)
 	}
-	expected := c.Now()
-	r.at = c.observeDate(r.Header)
-	r.jumped = r.at.Sub(expected).Abs() > maxDateError
+	r.at, r.jumped = c.observeDate(r.Header)
 	if !r.OK() {
 		return r, r.failure(nil)
 	}
 	return r, nil
 }
 
-// observeDate updates the estimate of the service's clock from a reply's Date header, and returns the reply's time.
-func (c *Client) observeDate(header http.Header) time.Time {
+// observeDate updates the estimate of the service's clock from a reply's Date header. It returns the reply's time,
+// and whether that is far from the estimate so far.
+func (c *Client) observeDate(header http.Header) (at time.Time, jumped bool) {
 	date, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
-		return c.Now()
+		return c.Now(), false
 	}
+	ahead := c.Now().Sub(date)
 	// A Date is rounded down to the second, so a time within that second needs no correction.
-	if ahead := c.Now().Sub(date); ahead < 0 || ahead > time.Second {
+	if ahead < 0 || ahead > time.Second {
 		c.skew.Store(int64(date.Sub(c.clock.Now())))
 	}
-	return date
+	return date, ahead.Abs() > maxDateError
 }
 
 // fetch makes a request and decodes its reply.
