@@ -23,7 +23,7 @@ demo: ## Show the Action and the function at work on a simulated service
 test: ## Run the tests
 	go test -shuffle=on ./...
 
-# A replay runs on one goroutine and so cannot race, and the detector makes each seed of the soak ten times slower.
+# A replay runs on one goroutine and so cannot race, and the detector makes each seed of the soak much slower.
 race: ## Run the tests under the race detector
 	go test -race -shuffle=on -timeout=30m $$(go list ./... | grep -v -e /testkit/replay$$ -e /testkit/soak$$)
 	go test -race -shuffle=on -timeout=30m ./internal/testkit/soak -seeds=20
