@@ -23,10 +23,14 @@ demo: ## Show the Action and the function at work on a simulated service
 test: ## Run the tests
 	go test -shuffle=on ./...
 
+# Each test binary gets one processor, because Go 1.26's detector can crash when two timers of a synctest bubble
+# fire in parallel (https://go.dev/issue/78156). It finds races from missing synchronisation, so it needs no second one.
+RACE := go test -race -cpu=1 -shuffle=on -timeout=30m
+
 # A replay runs on one goroutine and so cannot race, and the detector makes each seed of the soak much slower.
 race: ## Run the tests under the race detector
-	go test -race -shuffle=on -timeout=30m $$(go list ./... | grep -v -e /testkit/replay$$ -e /testkit/soak$$)
-	go test -race -shuffle=on -timeout=30m ./internal/testkit/soak -seeds=20
+	$(RACE) $$(go list ./... | grep -v -e /testkit/replay$$ -e /testkit/soak$$)
+	$(RACE) ./internal/testkit/soak -seeds=20
 
 lint: ## Lint the Go code with its tests, the workflows and the scripts
 	@scripts/tools linters
