@@ -86,7 +86,7 @@ func (h *handler) tick(ctx context.Context) ([]byte, error) {
 	defer cancel()
 	report, err := f.Dispatch(dispatchCtx)
 	line := h.publish(metrics.OfTick(report)...)
-	f.Notify(ctx, report)
+	f.Notify(ctx, report, err)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (f *Function) Handler() http.Handler { return f.handler }
 // Tick is Dispatch and then Notify, for a platform on which nothing may outlive the call.
 func (f *Function) Tick(ctx context.Context) (dispatch.TickReport, error) {
 	report, err := f.Dispatch(ctx)
-	f.Notify(ctx, report)
+	f.Notify(ctx, report, err)
 	return report, err
 }
 
@@ -115,10 +115,13 @@ func (f *Function) Dispatch(ctx context.Context) (dispatch.TickReport, error) {
 	return report, err
 }
 
-// Notify sends one message if INDEXGATE_NOTIFY_URL is set, and the report has news or earlier news is
-// undelivered. It takes at most NotifyLimit, and only logs a failure.
-func (f *Function) Notify(ctx context.Context, report dispatch.TickReport) {
-	if !report.Skipped {
+// Notify takes the results of Dispatch. It sends one message if INDEXGATE_NOTIFY_URL is set, and they
+// hold news or earlier news is undelivered. It takes at most NotifyLimit, and only logs a failure.
+func (f *Function) Notify(ctx context.Context, report dispatch.TickReport, tickErr error) {
+	switch {
+	case tickErr != nil:
+		f.notifier.StoreFailed(ctx)
+	case !report.Skipped:
 		f.notifier.Send(ctx, report.Facts(), report.News, report.Counts.FailedTriggers)
 	}
 }

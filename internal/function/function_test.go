@@ -2,7 +2,9 @@ package function_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,6 +16,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/function"
+	"indexgate/internal/store"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -32,11 +35,27 @@ type message struct {
 	}
 }
 
+var errDiskFull = errors.New("no space left on device")
+
+// fillingStore takes no writes while it is full.
+type fillingStore struct {
+	store.Store
+	full bool
+}
+
+func (s *fillingStore) Put(ctx context.Context, item store.Item) (string, error) {
+	if s.full {
+		return "", errDiskFull
+	}
+	return s.Store.Put(ctx, item)
+}
+
 // rig is a function, its service and the receiver of its notifications, on synctest's clock.
 type rig struct {
 	*testing.T
 	*function.Function
-	sim *searchsim.Service
+	sim   *searchsim.Service
+	store *fillingStore
 	// newReplica returns another function on the same store.
 	newReplica func() *function.Function
 	log        bytes.Buffer
@@ -52,7 +71,8 @@ func withRig(t *testing.T, e env, test func(*rig)) {
 		r.sim.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: 10 * time.Second})
 		settings, err := e.settings()
 		r.must(err)
-		options := function.Options{Store: memstore.New(), Transport: r, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
+		r.store = &fillingStore{Store: memstore.New()}
+		options := function.Options{Store: r.store, Transport: r, Log: slog.New(slog.NewTextHandler(&r.log, nil))}
 		r.newReplica = func() *function.Function {
 			replica, err := function.New(settings, options)
 			r.must(err)

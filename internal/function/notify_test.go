@@ -59,6 +59,54 @@ func TestOneBadTickIsNotNews(t *testing.T) {
 	})
 }
 
+// tickWithoutStore lets n ticks fail at their first write.
+func (r *rig) tickWithoutStore(n int) {
+	r.Helper()
+	r.store.full = true
+	defer func() { r.store.full = false }()
+	for range n {
+		time.Sleep(time.Minute)
+		if _, err := r.Tick(r.Context()); err == nil {
+			r.Fatal("a tick finished although the store takes no writes")
+		}
+	}
+}
+
+func TestAFailingStoreAndItsRecoveryAreToldOnceEach(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		for range 3 { // Single failures do not add up.
+			r.tickWithoutStore(1)
+			r.tick(1)
+		}
+		r.wantEvents("")
+
+		r.tickWithoutStore(45)
+		r.wantEvents("store-failing")
+		if text := r.messages[0].Text; !strings.Contains(text, "since 00:07 UTC (1 min ago)") || strings.Contains(text, errDiskFull.Error()) {
+			r.Errorf("the message must say since when, and leave the store's error to the log: %s", text)
+		}
+		r.tick(5)
+		if r.wantEvents("store-failing store-recovered"); !strings.Contains(r.messages[1].Text, "after failing for 45 min") {
+			r.Errorf("the message does not say how long it lasted: %s", r.messages[1].Text)
+		}
+
+		r.tickWithoutStore(2)
+		r.wantEvents("store-failing store-recovered store-failing")
+	})
+}
+
+func TestUndeliveredNewsOfTheStoreIsSentAgain(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		r.status = http.StatusBadGateway
+		r.tickWithoutStore(5)
+		r.wantEvents("store-failing store-failing")
+
+		r.status, r.messages = http.StatusOK, nil
+		r.tickWithoutStore(40)
+		r.wantEvents("store-failing")
+	})
+}
+
 func TestFailedDocumentsAreToldOnceInTheTeamsFormat(t *testing.T) {
 	withRig(t, env{"INDEXGATE_NOTIFY_FORMAT": " Teams "}, func(r *rig) {
 		r.sim.Script("docs", searchsim.Outcome{Documents: 25, FailedDocuments: 25, Errors: []searchsim.ItemError{
@@ -107,7 +155,7 @@ func TestAReplicaLeavesAMessageToTheOneThatIsSendingIt(t *testing.T) {
 		sent := make(chan struct{})
 		report, err := r.Dispatch(r.Context())
 		r.must(err)
-		go func() { r.Notify(r.Context(), report); close(sent) }()
+		go func() { r.Notify(r.Context(), report, nil); close(sent) }()
 		synctest.Wait()
 		_, err = r.newReplica().Tick(r.Context())
 		r.must(err)

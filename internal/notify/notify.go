@@ -48,6 +48,8 @@ type Notifier struct {
 	options Options
 	web     *web.Client
 	outbox  *store.Collection[outbox, *outbox]
+
+	storeOutage storeOutage
 }
 
 // New returns a notifier. It does no I/O.
@@ -85,7 +87,7 @@ func (n *Notifier) Send(ctx context.Context, facts health.Facts, news health.New
 	postCtx, cancelPost := context.WithTimeout(ctx, postLimit)
 	defer cancelPost()
 
-	fresh := eventsOf(facts, news, failedTriggers)
+	fresh := append(n.storeRecovered(facts), eventsOf(facts, news, failedTriggers)...)
 	for i := range fresh {
 		fresh[i].ID = store.Token(n.options.Random())
 	}
@@ -97,11 +99,7 @@ func (n *Notifier) Send(ctx context.Context, facts health.Facts, news health.New
 	if len(due) == 0 {
 		return
 	}
-	body, taken := n.options.Format.compose(n.options.Service, due, facts.Now)
-	postErr := n.post(postCtx, body)
-	if postErr != nil {
-		n.options.Log.Error("the notification was not delivered", "error", postErr, "willRetry", storeErr == nil, "body", string(body))
-	}
+	taken, postErr := n.post(postCtx, due, facts.Now)
 	if storeErr == nil {
 		n.release(ctx, taken, postErr == nil, postCtx.Err() != nil, facts.Now)
 	}
@@ -147,13 +145,18 @@ func (n *Notifier) release(ctx context.Context, tried []event, delivered, timedO
 	}
 }
 
-// post leaves the reply's body out of its error, since that may repeat the URL.
-func (n *Notifier) post(ctx context.Context, body []byte) error {
+// post sends as many of the events as fit in one message, and returns those. It logs a failure, but not
+// the reply's body, since that may repeat the URL.
+func (n *Notifier) post(ctx context.Context, events []event, now time.Time) ([]event, error) {
+	body, taken := n.options.Format.compose(n.options.Service, events, now)
 	response, err := n.web.Do(ctx, web.Request{
 		Method: http.MethodPost, URL: n.options.URL, Body: body, Header: http.Header{"Content-Type": {"application/json"}},
 	})
 	if err == nil && !response.OK() {
-		return errors.New(web.StatusLine(response.Status))
+		err = errors.New(web.StatusLine(response.Status))
 	}
-	return err
+	if err != nil {
+		n.options.Log.Error("the notification was not delivered", "error", err, "body", string(body))
+	}
+	return taken, err
 }

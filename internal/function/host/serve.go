@@ -78,10 +78,12 @@ func keepTicking(ctx context.Context, f *function.Function, interval time.Durati
 		tickCtx, cancel := context.WithTimeout(ctx, TickLimit)
 		report, err := f.Dispatch(tickCtx)
 		cancel()
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() != nil { // The process is stopping, and the store is not at fault.
+			return
+		} else if err != nil {
 			log.Error("the tick failed", "error", err)
 		}
-		notifications.Go(func() { f.Notify(context.WithoutCancel(ctx), report) })
+		notifications.Go(func() { f.Notify(context.WithoutCancel(ctx), report, err) })
 
 		select {
 		case <-ticker.C:
