@@ -80,6 +80,7 @@ func trial(ctx context.Context, s *invocation) ([]verify.Check, error) {
 	}
 	return verify.Trial{
 		Search: s.gate.Search, Clock: s.Timer.Clock, Indexer: priced.Indexer, Estimate: priced.Estimate,
-		Log: func(line string) { s.Log.Logf("%s", line) },
+		Log:   func(line string) { s.Log.Logf("%s", line) },
+		Retry: func(try func() error) error { return s.Retry(ctx, progress.Temporary, try) },
 	}.Run(ctx)
 }

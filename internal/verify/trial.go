@@ -31,6 +31,8 @@ type Trial struct {
 	Estimate time.Duration
 	// Log is told of each stage, in plain text.
 	Log func(line string)
+	// Retry calls try until it succeeds, or until its error is not worth waiting out.
+	Retry func(try func() error) error
 }
 
 // observation is what a trial saw. Its times are on the service's clock.
@@ -79,13 +81,27 @@ func (t Trial) observe(ctx context.Context, o *observation) (err error) {
 		if err := t.Clock.Sleep(ctx, run.PollInterval(looks/4, t.Estimate)); err != nil {
 			return fmt.Errorf("follow the run of %s, which goes on: %w", t.Indexer, err)
 		}
-		status, err := t.Search.Status(ctx, t.Indexer)
+		status, err := t.readStatus(ctx, o)
 		if err != nil {
 			return err
 		}
 		t.look(ctx, o, status)
 	}
 	return nil
+}
+
+// readStatus waits out an outage once the run has shown. Before that, it would hide how long the run took to show.
+func (t Trial) readStatus(ctx context.Context, o *observation) (status run.Status, err error) {
+	read := func() error {
+		status, err = t.Search.Status(ctx, t.Indexer)
+		return err
+	}
+	if o.shownAt.IsZero() {
+		err = read()
+	} else {
+		err = t.Retry(read)
+	}
+	return status, err
 }
 
 // look takes in a status. The run is known by being new, and not by its time, which is under test.

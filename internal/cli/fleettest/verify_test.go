@@ -83,6 +83,23 @@ func TestVerifyRunsOnce(t *testing.T) {
 	}
 }
 
+func TestVerifyFollowsItsRunThroughAnOutage(t *testing.T) {
+	t.Parallel()
+	s := lived(t, searchsim.Config{})
+	began, refused := s.clock.Now(), 0
+	s.Intercept(func(r searchsim.Request) *searchsim.Fault {
+		if after := s.clock.Now().Sub(began); r.Kind == searchsim.KindStatus && after > 3*time.Minute && after < 6*time.Minute {
+			refused++
+			return &searchsim.Fault{Status: http.StatusServiceUnavailable}
+		}
+		return nil
+	})
+	s.call("verify", "docs", "--json").exits(0).finds(verify.NotObservable, "lockout-refuses")
+	if refused < 10 {
+		t.Errorf("the outage refused only %d requests", refused)
+	}
+}
+
 func TestVerifyMindsTheBudget(t *testing.T) {
 	t.Parallel()
 	s := lived(t, searchsim.Config{QuotaMessage: "No more today."})
