@@ -11,7 +11,7 @@ import (
 	"indexgate/internal/cli/result"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 func TestActionFileAndManualFollowTheDefinition(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"indexgate/internal/budget"
 	"indexgate/internal/health"
