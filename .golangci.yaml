@@ -43,9 +43,9 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{budget,fleet,health,names,plan,policy,report,rules,run,text,traffic,trigger,webhook}/*.go"
+            - "**/internal/{budget,cost,fleet,health,names,plan,policy,report,rules,run,text,traffic,trigger,webhook}/*.go"
             - "!$test"
-          allow: [indexgate/internal/budget, indexgate/internal/fleet, indexgate/internal/names, indexgate/internal/report, indexgate/internal/rules, indexgate/internal/run, indexgate/internal/text, indexgate/internal/traffic]
+          allow: [indexgate/internal/budget, indexgate/internal/cost, indexgate/internal/fleet, indexgate/internal/names, indexgate/internal/report, indexgate/internal/rules, indexgate/internal/run, indexgate/internal/text, indexgate/internal/traffic]
           deny:
             - {pkg: indexgate, desc: a pure package imports only pure ones}
             - {pkg: net/http, desc: a pure package does no I/O}
@@ -118,7 +118,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(budget|fleet|health|names|plan|policy|report|rules|run|text|traffic|trigger|webhook)/
+        path-except: ^internal/(budget|cost|fleet|health|names|plan|policy|report|rules|run|text|traffic|trigger|webhook)/
       - linters: [forbidigo]
         path: _test\.go$
     presets:

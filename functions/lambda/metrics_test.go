@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/health"
 	"indexgate/internal/metrics"
 	"indexgate/internal/state"
@@ -54,14 +54,14 @@ func readMetrics(t testing.TB, log string) (lines []map[string]int64) {
 }
 
 // reportOf is that of a tick whose facts are as change leaves them.
-func reportOf(change func(*health.Facts)) dispatch.TickReport {
+func reportOf(change func(*health.Facts)) tick.Report {
 	now := time.Date(2027, 3, 9, 12, 0, 0, 0, time.UTC)
 	facts := health.Facts{
 		Dispatcher: health.Dispatcher{Now: now, LastTickAt: now}, Waiting: 2, OldestWait: time.Minute,
 		Budget: budget.Budget{At: now, End: now.Add(time.Hour), Limited: true, Remaining: time.Hour},
 	}
 	change(&facts)
-	return dispatch.TickReport{Facts: func() health.Facts { return facts }, Counts: state.Counts{
+	return tick.Report{Facts: func() health.Facts { return facts }, Counts: state.Counts{
 		Ticks: 1, FailedTriggers: 3, Runs: state.RunCounts{Succeeded: 4, Partial: 5, TimeLimit: 6, Quota: 7, Failed: 8},
 	}}
 }
@@ -84,7 +84,7 @@ func TestATickPublishesOnlyWhatItKnows(t *testing.T) {
 	noTick["Ticks"], noTick["Severity"] = 0, 2
 
 	r := newRig(t)
-	for _, report := range []dispatch.TickReport{fullReport, noQuota, trouble, {Skipped: true}} {
+	for _, report := range []tick.Report{fullReport, noQuota, trouble, {Skipped: true}} {
 		r.platform.publish(metrics.OfTick(report)...)
 	}
 	if diff := cmp.Diff([]map[string]int64{fullFigures, noBudget, noTick, {"Ticks": 0}}, readMetrics(t, r.metrics.String())); diff != "" {

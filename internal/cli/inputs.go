@@ -12,8 +12,8 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
+	"indexgate/internal/cost"
 	"indexgate/internal/names"
-	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/text"
 )
@@ -50,7 +50,7 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	if value := fold(c.Estimate); value != "" && value != "learned" {
 		estimate, err := budget.ParseDuration(c.Estimate)
 		r.note("estimate", err)
-		in.Request.Estimate = run.Bound(estimate, budget.DedicatedRunLimit)
+		in.Request.Estimate = cost.Bound(estimate, budget.DedicatedRunLimit)
 	}
 	if in.Request.ExtraRuns, err = strconv.Atoi(strings.TrimSpace(c.ExtraRuns)); err != nil || in.Request.ExtraRuns < 0 || in.Request.ExtraRuns > names.MaxPatterns {
 		r.note("extra-runs", fmt.Errorf("%.40q is not understood: use a whole number from 0 to %d", c.ExtraRuns, names.MaxPatterns))

@@ -39,7 +39,7 @@ type Receipt struct {
 
 // Admit stores the orders, and then starts at once what the policy allows. It returns the view as it last saw it.
 func (d *Dispatcher) Admit(ctx, azure context.Context, v waitlist.View, orders []Order) (waitlist.View, []Receipt, error) {
-	receipts, err := d.storeOrders(ctx, v, orders)
+	receipts, err := d.StoreOrders(ctx, v, orders)
 	if err != nil {
 		return v, nil, err
 	}
@@ -59,11 +59,12 @@ func (d *Dispatcher) Admit(ctx, azure context.Context, v waitlist.View, orders [
 			others = append(others, receipts[i].Record)
 		}
 	}
-	d.setAlarms(ctx, v, others)
+	d.SetAlarms(ctx, v, others)
 	return v, receipts, nil
 }
 
-func (d *Dispatcher) storeOrders(ctx context.Context, v waitlist.View, orders []Order) ([]Receipt, error) {
+// StoreOrders stores the orders, and leaves their runs to a later pass.
+func (d *Dispatcher) StoreOrders(ctx context.Context, v waitlist.View, orders []Order) ([]Receipt, error) {
 	receipts, errs := make([]Receipt, len(orders)), make([]error, len(orders))
 	d.Gate.Each(len(orders), func(i int) { // one that fails does not keep the others from being stored
 		o, rule := orders[i], v.Rules.For(orders[i].Indexer)

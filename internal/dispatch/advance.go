@@ -12,16 +12,18 @@ import (
 	"indexgate/internal/traffic"
 )
 
+// ErrOvertaken means that a write was left out, because the record has moved on since the pass read it.
+var ErrOvertaken = errors.New("another process has moved the attempt on")
+
 var (
-	errOvertaken = errors.New("another process has moved the attempt on")
-	errUnwanted  = errors.New("the request is no longer wanted")
-	errYielding  = errors.New("the run is to wait its turn again")
+	errUnwanted = errors.New("the request is no longer wanted")
+	errYielding = errors.New("the run is to wait its turn again")
 )
 
 // advance takes an inspected record's attempt a step further. It stores an intent before each POST, and
 // then what came of it. Whatever goes wrong, a later pass finds out from the service what happened.
-func (p *pass) advance(ctx context.Context, it *item) {
-	seen := it.record
+func (p *Pass) advance(ctx context.Context, it *Item) {
+	seen := it.Record
 	out, failure, storeErr := p.callGate(ctx, it)
 	if failure != nil {
 		p.Log.Warn("request failed", "indexer", seen.Indexer, "error", failure)
@@ -29,7 +31,7 @@ func (p *pass) advance(ctx context.Context, it *item) {
 	var failed int
 	at := state.Moment{Now: p.Now(), Tick: p.Ticks, TickEvery: p.TickEvery}
 	if storeErr == nil {
-		storeErr = p.write(ctx, it, func(r *state.Record) error {
+		storeErr = p.Write(ctx, it, func(r *state.Record) error {
 			failed = p.record(r, it, seen, out, failure, at)
 			return nil
 		})
@@ -37,24 +39,24 @@ func (p *pass) advance(ctx context.Context, it *item) {
 	status := it.status
 	it.status, it.inspected, it.grant = nil, nil, nil
 	switch step := out.Step; {
-	case errors.Is(storeErr, errOvertaken):
+	case errors.Is(storeErr, ErrOvertaken):
 	case storeErr != nil:
 		p.Log.Warn("left to a later tick", "indexer", seen.Indexer, "error", storeErr)
 	case step.Cause != "":
 		p.Log.Info("run ended", "indexer", seen.Indexer, "cause", step.Cause, "why", step.Why, "seconds", budget.Seconds(step.Ran.Length()),
 			"documents", step.Entry.Processed, "documentsFailed", step.Entry.Failed, "documentWarnings", step.Entry.Warned)
 		// The status that showed the end of one run can mark the next, but only for the triggers that it came after.
-		if !out.Gone && !it.record.Idle() && it.record.Triggers.Issued() == seen.Triggers.Issued() {
+		if !out.Gone && !it.Record.Idle() && it.Record.Triggers.Issued() == seen.Triggers.Issued() {
 			it.status = status
 		}
 	}
 	if storeErr == nil {
-		p.logFailed(it.record, failed)
+		p.logFailed(it.Record, failed)
 	}
 }
 
 // record writes into r what a call of the gate has shown, and returns how many triggers failed.
-func (p *pass) record(r *state.Record, it *item, seen *state.Record, out gate.Outcome, failure error, at state.Moment) (failed int) {
+func (p *Pass) record(r *state.Record, it *Item, seen *state.Record, out gate.Outcome, failure error, at state.Moment) (failed int) {
 	if !r.InFlight() && (out.Attempt.InFlight() || out.Step.Entry.Status != "") { // someone else's run serves the marked triggers
 		r.Begin(seen.Work.Marked, state.Grant{At: at.Now, Cost: r.Costs.Estimate(false, p.Peers, p.Watch.Last.RunLimit()).Length})
 		r.Work.Attempt.Phase = run.Running
@@ -77,19 +79,19 @@ func (p *pass) record(r *state.Record, it *item, seen *state.Record, out gate.Ou
 
 // callGate lets the gate act. It returns the error of a request to the service apart from that of
 // storing an intent, after which the record's state is unknown.
-func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failure, storeErr error) {
-	seen, attempt := it.record, it.record.Work.Attempt
+func (p *Pass) callGate(ctx context.Context, it *Item) (out gate.Outcome, failure, storeErr error) {
+	seen, attempt := it.Record, it.Record.Work.Attempt
 	switch {
 	case search.NotFound(it.err):
 		return p.Gate.Deleted(attempt, p.Watch.Last), nil, nil
-	case p.azure.Err() != nil && (it.err != nil || it.grant != nil): // the pass has run out of time, through no fault of the indexer
-		return out, nil, p.azure.Err()
+	case p.Azure.Err() != nil && (it.err != nil || it.grant != nil): // the pass has run out of time, through no fault of the indexer
+		return out, nil, p.Azure.Err()
 	case it.err != nil:
 		return gate.Outcome{Attempt: attempt}, it.err, nil
 	case it.grant != nil && it.grant.Reset:
 		attempt = run.Attempt{Reset: true}
 	}
-	azure, cancel := context.WithTimeout(p.azure, 2*requestLimit)
+	azure, cancel := context.WithTimeout(p.Azure, 2*RequestLimit)
 	defer cancel()
 	var intent run.Attempt
 	out, failure = p.Gate.Advance(azure, gate.AdvanceRequest{
@@ -100,7 +102,7 @@ func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failur
 			if intent = a; seen.Work.Yields() {
 				return errYielding
 			}
-			storeErr = p.write(ctx, it, func(r *state.Record) error {
+			storeErr = p.Write(ctx, it, func(r *state.Record) error {
 				if !r.InFlight() {
 					r.Spelling = it.inspected.Spelling
 					r.Begin(seen.Triggers.Servable(it.grant.Reset, it.grant.At), *it.grant)
@@ -113,7 +115,7 @@ func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failur
 				return nil
 			})
 			if storeErr == nil {
-				p.Log.Info("asking the service", "indexer", seen.Indexer, "for", a.Phase, "triggers", it.record.Triggers.Running().Count)
+				p.Log.Info("asking the service", "indexer", seen.Indexer, "for", a.Phase, "triggers", it.Record.Triggers.Running().Count)
 			}
 			return storeErr
 		},
@@ -131,7 +133,7 @@ func (p *pass) callGate(ctx context.Context, it *item) (out gate.Outcome, failur
 
 // watchAfter returns the watch with a reading that is no older than the status. Outside a tick, whose
 // runs all share one reading, the status's own figure saves a request.
-func (p *pass) watchAfter(ctx, azure context.Context, status *run.Status) (budget.Watch, error) {
+func (p *Pass) watchAfter(ctx, azure context.Context, status *run.Status) (budget.Watch, error) {
 	var svc *state.Service
 	var err error
 	if later, ok := readingIn(status, p.Watch.Last); ok && !p.ticking {
@@ -145,22 +147,22 @@ func (p *pass) watchAfter(ctx, azure context.Context, status *run.Status) (budge
 	return svc.Watch, nil
 }
 
-// write changes the item's record, unless someone else has moved its attempt on since it was read.
-func (p *pass) write(ctx context.Context, it *item, change func(*state.Record) error) error {
-	next, err := p.DB.Records.Update(ctx, it.record.Indexer, func(r *state.Record) error {
-		if r.Epoch != it.record.Epoch || r.Turn != it.record.Turn {
-			return errOvertaken
+// Write changes the item's record, unless someone else has moved its attempt on since it was read.
+func (p *Pass) Write(ctx context.Context, it *Item, change func(*state.Record) error) error {
+	next, err := p.DB.Records.Update(ctx, it.Record.Indexer, func(r *state.Record) error {
+		if r.Epoch != it.Record.Epoch || r.Turn != it.Record.Turn {
+			return ErrOvertaken
 		}
 		return change(r)
 	})
 	if err == nil {
-		it.record = next
+		it.Record = next
 	}
 	return err
 }
 
 // learnRun tells the policy of the record's run in flight, which has ended.
-func (p *pass) learnRun(r *state.Record, out gate.Outcome) {
+func (p *Pass) learnRun(r *state.Record, out gate.Outcome) {
 	served := r.Triggers.Running()
 	sample := traffic.Sample{
 		Entry: out.Step.Entry, Cause: out.Step.Cause, Large: r.Work.Grant.Reset || out.Attempt.Progress.TimeLimitHits > 0,

@@ -47,8 +47,8 @@ func (a *alarms) forget(indexers []string) {
 	}
 }
 
-// setAlarms asks for a wake for each record that will need a pass before the next tick.
-func (d *Dispatcher) setAlarms(ctx context.Context, v waitlist.View, records []*state.Record) {
+// SetAlarms asks for a wake for each record that will need a pass before the next tick.
+func (d *Dispatcher) SetAlarms(ctx context.Context, v waitlist.View, records []*state.Record) {
 	if d.Alarm == nil || v.Paused || v.Watch.Last.Exhausted {
 		return
 	}

@@ -2,8 +2,8 @@
 //
 // A pass over some records does that in five steps: follow the runs in flight, ask the policy whom it
 // would start, read those indexers' statuses, reserve their runtime in one conditional write, and ask
-// for the runs. The tick makes a pass over every record. The short path makes one over the records of a
-// single request or alarm.
+// for the runs. The short path makes a pass over the records of a single request or alarm. Package tick
+// makes one over every record.
 //
 // What makes a crash, a stall or a lost reply harmless:
 //
@@ -21,10 +21,8 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"indexgate/internal/blobroute"
 	"indexgate/internal/budget"
 	"indexgate/internal/gate"
 	"indexgate/internal/rules"
@@ -33,11 +31,11 @@ import (
 )
 
 const (
-	// minTick is the least that a tick stands for, where polls and back-off are counted in ticks.
-	minTick = time.Minute
-	// requestLimit is the longest that one request may keep the others waiting. It is less than the
+	// MinTick is the least that a tick stands for, where polls and back-off are counted in ticks.
+	MinTick = time.Minute
+	// RequestLimit is the longest that one request may keep the others waiting. It is less than the
 	// client's own limit, so that a hang always ends in the same way.
-	requestLimit = 25 * time.Second
+	RequestLimit = 25 * time.Second
 )
 
 // Alarm asks the host to call Wake for some indexers after a delay. The next tick makes up for an alarm
@@ -48,7 +46,6 @@ type Alarm func(ctx context.Context, after time.Duration, indexers []string) err
 type Config struct {
 	DB       *state.DB
 	Gate     gate.Gate
-	Router   *blobroute.Router
 	DailyCap time.Duration // zero is none
 	// Settle is the quiet time that a trigger asks for, unless a rule says otherwise.
 	Settle time.Duration
@@ -67,15 +64,12 @@ type Dispatcher struct {
 	// starting holds the indexers that a short path of this process is at work on, which others leave alone.
 	starting sync.Map
 	alarms   alarms
-	// startedAt and failedTick are what this process knows of ticks that the store cannot show.
-	startedAt  time.Time
-	failedTick atomic.Pointer[failedTick]
 }
 
 // New returns a dispatcher. It does no I/O.
 func New(c Config) *Dispatcher {
-	c.TickEvery = max(c.TickEvery, minTick)
-	return &Dispatcher{Config: c, startedAt: c.DB.Clock.Now(), reading: gate.NewSharedReading[*state.Service]()}
+	c.TickEvery = max(c.TickEvery, MinTick)
+	return &Dispatcher{Config: c, reading: gate.NewSharedReading[*state.Service]()}
 }
 
 // Now is the service's time.
@@ -96,9 +90,17 @@ func (d *Dispatcher) ViewOf(svc *state.Service, set rules.Set) waitlist.View {
 	return waitlist.View{Service: svc, Rules: set, Settings: waitlist.Settings{DailyCap: d.DailyCap, TickEvery: d.TickEvery, Alarms: d.Alarm != nil}}
 }
 
+// LeaveTimeToWrite returns a context for the search service that ends an eighth of the time before ctx does.
+func LeaveTimeToWrite(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-time.Until(deadline)/8))
+	}
+	return ctx, func() {}
+}
+
 // readBudget returns the service's record with a reading that was taken after the call began.
 func (d *Dispatcher) readBudget(ctx, azure context.Context) (*state.Service, error) {
-	azure, cancel := context.WithTimeout(azure, requestLimit)
+	azure, cancel := context.WithTimeout(azure, RequestLimit)
 	defer cancel()
 	return d.reading.Do(azure, func() (*state.Service, error) {
 		stats, err := d.Gate.Search.Stats(azure)

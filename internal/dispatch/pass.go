@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/names"
 	"indexgate/internal/policy"
+	"indexgate/internal/rules"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
@@ -24,27 +25,36 @@ const (
 	measuredPerTick = 20
 )
 
-// pass is one round of following and starting runs, by the short path or by a tick.
-type pass struct {
+// Decision chooses among the candidates. It is called on a copy of the service's record, to learn which
+// indexers to inspect, and again within the write that grants their runs.
+type Decision func(s *state.Service, now time.Time, line []policy.Candidate) ([]policy.Start, error)
+
+// Pass is one round of following and starting runs, by the short path or by a tick.
+type Pass struct {
 	*Dispatcher
 	waitlist.View
-	azure context.Context
-	items []item
+	// Azure ends the pass's requests to the search service.
+	Azure context.Context
+	Items []Item
+	// BudgetRead means that the pass has read the budget itself.
+	BudgetRead  bool
+	RunsStarted int
 
-	// decide chooses among the candidates. It is called on a copy of the service's record, to learn which
-	// indexers to inspect, and again within the write that grants their runs.
-	decide func(s *state.Service, now time.Time, line []policy.Candidate) ([]policy.Start, error)
+	decide Decision
 	// ticking means that decide's changes are to be stored even if nothing starts.
-	ticking    bool
-	budgetRead bool
+	ticking bool
 	// reading, if set, is stored with the grants.
 	reading *budget.Budget
-	started int
 }
 
-// item is a record, and what the pass has found out about it.
-type item struct {
-	record *state.Record
+// TickPass begins a tick's pass. The tick gives it the view and the items, and reads the budget when that is due.
+func (d *Dispatcher) TickPass(azure context.Context, decide Decision) Pass {
+	return Pass{Dispatcher: d, View: d.ViewOf(nil, rules.Set{}), Azure: azure, decide: decide, ticking: true}
+}
+
+// Item is a record, and what the pass has found out about it.
+type Item struct {
+	Record *state.Record
 	// status, if set, was read after every trigger in the record had come. Inspected is the record with
 	// what that status shows.
 	status    *run.Status
@@ -57,19 +67,26 @@ type item struct {
 	elsewhere bool
 }
 
-func recordsOf(items []item) []*state.Record {
+// ItemOf returns the item with which a tick works on a record. The tick leaves it alone if a short path is at work on it.
+func (d *Dispatcher) ItemOf(r *state.Record) Item {
+	_, elsewhere := d.starting.Load(r.Indexer)
+	return Item{Record: r, elsewhere: elsewhere}
+}
+
+// RecordsOf returns the items' records.
+func RecordsOf(items []Item) []*state.Record {
 	records := make([]*state.Record, len(items))
 	for i := range items {
-		records[i] = items[i].record
+		records[i] = items[i].Record
 	}
 	return records
 }
 
-// follow looks at the runs in flight that are due, and concludes those that have ended.
-func (p *pass) follow(ctx context.Context, due func(*state.Record) bool) {
-	var followed []*item
-	for i := range p.items {
-		if it := &p.items[i]; it.record.InFlight() && !it.elsewhere && due(it.record) {
+// Follow looks at the runs in flight that are due, and concludes those that have ended.
+func (p *Pass) Follow(ctx context.Context, due func(*state.Record) bool) {
+	var followed []*Item
+	for i := range p.Items {
+		if it := &p.Items[i]; it.Record.InFlight() && !it.elsewhere && due(it.Record) {
 			followed = append(followed, it)
 		}
 	}
@@ -82,10 +99,10 @@ func (p *pass) follow(ctx context.Context, due func(*state.Record) bool) {
 	}
 }
 
-// start asks the policy whom to start, inspects those indexers, reserves the runtime of those that are
+// Start asks the policy whom to start, inspects those indexers, reserves the runtime of those that are
 // idle, and asks for their runs.
-func (p *pass) start(ctx context.Context) error {
-	var inspected []*item
+func (p *Pass) Start(ctx context.Context) error {
+	var inspected []*Item
 	for range maxRounds {
 		chosen, err := p.shortlist()
 		if err != nil {
@@ -93,7 +110,7 @@ func (p *pass) start(ctx context.Context) error {
 		}
 		p.Gate.Each(len(chosen), func(i int) { p.inspect(chosen[i]) })
 		inspected = append(inspected, chosen...)
-		if !slices.ContainsFunc(chosen, (*item).needsNoRun) {
+		if !slices.ContainsFunc(chosen, (*Item).needsNoRun) {
 			break
 		}
 	}
@@ -109,13 +126,13 @@ func (p *pass) start(ctx context.Context) error {
 
 // shortlist returns those that the policy would start, and those whose cost must be learned before
 // anyone is told that the budget is in their way.
-func (p *pass) shortlist() (chosen []*item, err error) {
+func (p *Pass) shortlist() (chosen []*Item, err error) {
 	now := p.Now()
 	line, owners := p.lineUp(now)
 	if len(line) == 0 || p.Paused || p.ReadError != "" && p.ticking || p.Watch.Last.Exhausted {
 		return nil, nil
 	}
-	add := func(it *item) {
+	add := func(it *Item) {
 		if !it.shortlisted {
 			it.shortlisted, chosen = true, append(chosen, it)
 		}
@@ -125,7 +142,7 @@ func (p *pass) shortlist() (chosen []*item, err error) {
 		add(owners[start.Index])
 	}
 	for i, c := range line {
-		if waitlist.CostUnknown(owners[i].record, c) && (c.Awaited || c.Reset && p.ticking && len(chosen) < len(starts)+measuredPerTick) {
+		if waitlist.CostUnknown(owners[i].Record, c) && (c.Awaited || c.Reset && p.ticking && len(chosen) < len(starts)+measuredPerTick) {
 			add(owners[i])
 		}
 	}
@@ -133,10 +150,10 @@ func (p *pass) shortlist() (chosen []*item, err error) {
 }
 
 // inspect reads the indexer's status, unless the pass has one.
-func (p *pass) inspect(it *item) {
-	r := it.record.Clone()
+func (p *Pass) inspect(it *Item) {
+	r := it.Record.Clone()
 	if it.status == nil {
-		status, err := p.readStatus(r)
+		status, err := p.ReadStatus(r)
 		if it.err = err; err != nil {
 			return
 		}
@@ -144,7 +161,7 @@ func (p *pass) inspect(it *item) {
 	}
 	r.Learn(*it.status, p.Watch)
 	if waiting := r.Triggers.Waiting(); !r.InFlight() && !r.Work.Measured && waiting.Estimate == 0 && p.Budget(p.DailyCap).Limited && r.Costs.PassUnknown(waiting.Reset) {
-		azure, cancel := context.WithTimeout(p.azure, requestLimit)
+		azure, cancel := context.WithTimeout(p.Azure, RequestLimit)
 		defer cancel()
 		r.Costs = p.Gate.MeasureIndex(azure, r.Name(), r.Costs, waiting.Reset)
 		r.Work.Measured = azure.Err() == nil
@@ -152,39 +169,39 @@ func (p *pass) inspect(it *item) {
 	it.inspected = r
 }
 
-// readStatus also corrects the case of a name that was taken on trust.
-func (p *pass) readStatus(r *state.Record) (run.Status, error) {
-	azure, cancel := context.WithTimeout(p.azure, requestLimit)
+// ReadStatus reads an indexer's status. In r, it corrects the case of a name that was taken on trust.
+func (p *Pass) ReadStatus(r *state.Record) (run.Status, error) {
+	azure, cancel := context.WithTimeout(p.Azure, RequestLimit)
 	defer cancel()
 	status, err := p.Gate.Search.Status(azure, r.Name())
 	if !search.NotFound(err) || !r.Unchecked || r.Spelling != "" {
 		return status, err
 	}
-	fleet, listErr := p.Gate.List(p.azure)
+	fleet, listErr := p.Gate.List(p.Azure)
 	if listErr != nil { // not wrapped, since a 404 of the list is no word on the indexer
 		return status, errors.New(listErr.Error())
 	}
 	if matched, _ := names.Match([]string{r.Indexer}, fleet); len(matched) > 0 {
 		r.Spelling = matched[0]
-		return p.readStatus(r)
+		return p.ReadStatus(r)
 	}
 	return status, err
 }
 
 // needsNoRun reports whether inspection has shown that the indexer is gone, busy or already served.
-func (it *item) needsNoRun() bool {
+func (it *Item) needsNoRun() bool {
 	if it.inspected == nil {
 		return search.NotFound(it.err)
 	}
 	_, busy := it.status.InFlight()
-	return busy || it.inspected.Idle() || it.record.Work.Attempt.ServedBy(*it.status)
+	return busy || it.inspected.Idle() || it.Record.Work.Attempt.ServedBy(*it.status)
 }
 
 // lineUp returns the candidates that only the policy holds back, and whose each is.
-func (p *pass) lineUp(now time.Time) (line []policy.Candidate, owners []*item) {
-	for i := range p.items {
-		it := &p.items[i]
-		r := cmp.Or(it.inspected, it.record)
+func (p *Pass) lineUp(now time.Time) (line []policy.Candidate, owners []*Item) {
+	for i := range p.Items {
+		it := &p.Items[i]
+		r := cmp.Or(it.inspected, it.Record)
 		if r.InFlight() || !r.Due(p.Ticks) || it.err != nil || it.elsewhere || it.needsNoRun() {
 			continue
 		}
@@ -200,7 +217,7 @@ func (p *pass) lineUp(now time.Time) (line []policy.Candidate, owners []*item) {
 }
 
 // grant decides again, on the latest budget and on what inspection has shown, and reserves the runtime.
-func (p *pass) grant(ctx context.Context) error {
+func (p *Pass) grant(ctx context.Context) error {
 	if !p.ticking {
 		if err := p.updateBudget(ctx); err != nil {
 			return err
@@ -208,9 +225,9 @@ func (p *pass) grant(ctx context.Context) error {
 	}
 	now := p.Now()
 	line, owners := p.lineUp(now)
-	var grants map[*item]*state.Grant
+	var grants map[*Item]*state.Grant
 	svc, err := p.DB.UpdateService(ctx, func(s *state.Service) error {
-		grants = map[*item]*state.Grant{}
+		grants = map[*Item]*state.Grant{}
 		if p.reading != nil {
 			s.Observe(*p.reading)
 		}
@@ -235,7 +252,7 @@ func (p *pass) grant(ctx context.Context) error {
 	for it, g := range grants {
 		it.grant = g
 	}
-	p.Service, p.started = svc, len(grants)
+	p.Service, p.RunsStarted = svc, len(grants)
 	return nil
 }
 

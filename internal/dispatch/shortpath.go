@@ -30,10 +30,10 @@ func (d *Dispatcher) Wake(ctx context.Context, indexers []string) error {
 	records, errs := make([]*state.Record, len(indexers)), make([]error, len(indexers))
 	d.Gate.Each(len(indexers), func(i int) { records[i], errs[i] = d.DB.Records.Get(ctx, indexers[i]) })
 	records = slices.DeleteFunc(records, func(r *state.Record) bool { return r == nil || r.Idle() })
-	azure, cancel := leaveTimeToWrite(ctx)
+	azure, cancel := LeaveTimeToWrite(ctx)
 	defer cancel()
 	v, records = d.shortPath(ctx, azure, v, records)
-	d.setAlarms(ctx, v, records)
+	d.SetAlarms(ctx, v, records)
 	return errors.Join(errs...)
 }
 
@@ -43,52 +43,52 @@ func (d *Dispatcher) shortPath(ctx, azure context.Context, v waitlist.View, reco
 	if v.Paused || len(records) == 0 {
 		return v, records
 	}
-	p := pass{Dispatcher: d, View: v, azure: azure}
+	p := Pass{Dispatcher: d, View: v, Azure: azure}
 	p.decide = p.decideArrivals
 	for _, r := range records {
 		_, elsewhere := d.starting.LoadOrStore(r.Indexer, true)
-		if p.items = append(p.items, item{record: r, elsewhere: elsewhere}); !elsewhere {
+		if p.Items = append(p.Items, Item{Record: r, elsewhere: elsewhere}); !elsewhere {
 			defer d.starting.Delete(r.Indexer)
 		}
 	}
 	if err := p.startArrivals(ctx); err != nil {
 		d.Log.Warn("left to the next tick", "error", err)
 	}
-	return p.View, recordsOf(p.items)
+	return p.View, RecordsOf(p.Items)
 }
 
-func (p *pass) startArrivals(ctx context.Context) error {
+func (p *Pass) startArrivals(ctx context.Context) error {
 	last, now := p.Watch.Last, p.Now()
 	if age := now.Sub(last.At).Abs(); age > staleAfter || age > freshFor && !now.Before(last.End) {
-		if err := p.refreshBudget(ctx); err != nil {
+		if err := p.RefreshBudget(ctx); err != nil {
 			return err
 		}
 	}
 	// A run that has ended since the last tick must not keep others waiting for the next.
-	p.follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.EndIsAwaited(r, now) })
-	return p.start(ctx)
+	p.Follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.EndIsAwaited(r, now) })
+	return p.Start(ctx)
 }
 
 // updateBudget makes the budget current before a short path grants runs. A status carries what remains,
 // which saves a request.
-func (p *pass) updateBudget(ctx context.Context) error {
+func (p *Pass) updateBudget(ctx context.Context) error {
 	last := p.Watch.Last
 	if !last.Limited && p.DailyCap == 0 {
 		return nil
 	}
 	resets := false
-	for _, it := range p.items {
+	for _, it := range p.Items {
 		if later, ok := readingIn(it.status, last); ok {
 			p.reading = &later
 			return nil
 		}
-		resets = resets || it.shortlisted && it.record.Triggers.Waiting().Reset
+		resets = resets || it.shortlisted && it.Record.Triggers.Waiting().Reset
 	}
 	// A reset cannot be undone, so it goes only by a reading of its own pass.
-	if p.budgetRead || !resets && p.Now().Sub(last.At).Abs() <= freshFor {
+	if p.BudgetRead || !resets && p.Now().Sub(last.At).Abs() <= freshFor {
 		return nil
 	}
-	return p.refreshBudget(ctx)
+	return p.RefreshBudget(ctx)
 }
 
 // readingIn brings the last reading up to date from an indexer's status, if that can be done.
@@ -99,15 +99,16 @@ func readingIn(status *run.Status, last budget.Budget) (budget.Budget, bool) {
 	return last.UpdatedFrom(*status.Runtime)
 }
 
-func (p *pass) refreshBudget(ctx context.Context) error {
-	svc, err := p.readBudget(ctx, p.azure)
+// RefreshBudget reads the budget, and stores the reading.
+func (p *Pass) RefreshBudget(ctx context.Context) error {
+	svc, err := p.readBudget(ctx, p.Azure)
 	if err == nil {
-		p.Service, p.budgetRead = svc, true
+		p.Service, p.BudgetRead = svc, true
 	}
 	return err
 }
 
 // decideArrivals is the short path's decision.
-func (p *pass) decideArrivals(s *state.Service, now time.Time, line []policy.Candidate) ([]policy.Start, error) {
+func (p *Pass) decideArrivals(s *state.Service, now time.Time, line []policy.Candidate) ([]policy.Start, error) {
 	return policy.Arrive(p.With(s).Conditions(now), line), nil
 }

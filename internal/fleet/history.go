@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 )
 
@@ -99,7 +100,7 @@ func NewHistory(status run.Status, windowStart time.Time) History {
 	for i := 1; i < len(entries); i++ {
 		gaps = append(gaps, entries[i-1].Start.Sub(entries[i].Start))
 	}
-	h.Spacing = run.Median(gaps)
+	h.Spacing = cost.Median(gaps)
 	return h
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 )
 
 // Basis says where a Load comes from. The values are public.
@@ -61,7 +61,7 @@ func (s Snapshot) LoadOf(m *Member) Load {
 		} else if lockout.Open() {
 			runs = runsUntil(lockout.From)
 		}
-		return Load{PerRun: run.Bound(budget.FromSeconds(m.Used.Seconds()/runs), limit), Basis: Inferred}
+		return Load{PerRun: cost.Bound(budget.FromSeconds(m.Used.Seconds()/runs), limit), Basis: Inferred}
 	}
 	return Load{PerRun: m.Costs.Estimate(false, s.Peers, limit).Length, Basis: Assumed}
 }

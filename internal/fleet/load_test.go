@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"indexgate/internal/cost"
 	"indexgate/internal/fleet"
 	"indexgate/internal/run"
 )
@@ -25,7 +26,7 @@ func member(source fleet.DataSource, entries ...run.Entry) *fleet.Member {
 	slices.Reverse(entries)
 	return &fleet.Member{
 		Indexer: fleet.Indexer{Schedule: &fleet.Schedule{Interval: 5 * time.Minute}}, Source: source,
-		Costs: run.Costs{}.Learn(entries), History: fleet.NewHistory(run.Status{Entries: entries}, midnight),
+		Costs: cost.Model{}.Learn(entries), History: fleet.NewHistory(run.Status{Entries: entries}, midnight),
 	}
 }
 

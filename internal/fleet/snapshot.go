@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 	"indexgate/internal/text"
 )
 
@@ -19,7 +19,7 @@ type Snapshot struct {
 	// Spent is when the quota was spent, if it is.
 	Spent   Spent
 	Members []Member // by name
-	Peers   run.Peers
+	Peers   cost.Peers
 
 	// ShowsCaches is false if the API version leaves out the enrichment caches.
 	ShowsCaches bool
@@ -42,7 +42,7 @@ type Member struct {
 
 	Broken   bool          // its status is "error"
 	Used     time.Duration // in this window
-	Costs    run.Costs
+	Costs    cost.Model
 	InFlight bool
 	History
 }

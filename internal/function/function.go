@@ -13,6 +13,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/clock"
 	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
 	"indexgate/internal/metrics"
@@ -101,7 +102,7 @@ func New(settings Settings, options Options) (*Function, error) {
 func (f *Function) Handler() http.Handler { return f.handler }
 
 // Tick is Dispatch and then Notify, for a platform on which nothing may outlive the call.
-func (f *Function) Tick(ctx context.Context) (dispatch.TickReport, error) {
+func (f *Function) Tick(ctx context.Context) (tick.Report, error) {
 	report, err := f.Dispatch(ctx)
 	f.Notify(ctx, report, err)
 	return report, err
@@ -109,7 +110,7 @@ func (f *Function) Tick(ctx context.Context) (dispatch.TickReport, error) {
 
 // Dispatch concludes the runs that have ended and starts what fits. It logs the tick's figures in one
 // line, on which a host with no metrics of its own can alert.
-func (f *Function) Dispatch(ctx context.Context) (dispatch.TickReport, error) {
+func (f *Function) Dispatch(ctx context.Context) (tick.Report, error) {
 	report, err := f.queue.Tick(ctx)
 	f.log.LogAttrs(ctx, slog.LevelInfo, "tick", metrics.LogAttrs(metrics.OfTick(report))...)
 	return report, err
@@ -117,7 +118,7 @@ func (f *Function) Dispatch(ctx context.Context) (dispatch.TickReport, error) {
 
 // Notify takes the results of Dispatch. It sends one message if INDEXGATE_NOTIFY_URL is set, and they
 // hold news or earlier news is undelivered. It takes at most NotifyLimit, and only logs a failure.
-func (f *Function) Notify(ctx context.Context, report dispatch.TickReport, tickErr error) {
+func (f *Function) Notify(ctx context.Context, report tick.Report, tickErr error) {
 	switch {
 	case tickErr != nil:
 		f.notifier.StoreFailed(ctx)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 	"indexgate/internal/search"
 )
 
@@ -33,11 +33,11 @@ type Request struct {
 type KnownState struct {
 	Committed time.Duration
 	Used      time.Duration // used if the service does not report its used runtime
-	Peers     run.Peers
+	Peers     cost.Peers
 	// Read takes the place of a request for the budget.
 	Read func(context.Context) (budget.Budget, error)
 	// Costs returns what was learned of an indexer before.
-	Costs func(indexer string) run.Costs
+	Costs func(indexer string) cost.Model
 }
 
 // Assessment is a decision with the figures behind it. Its Budget has the daily cap applied.
@@ -56,7 +56,7 @@ type Assessment struct {
 type PricedRun struct {
 	Indexer  string
 	Estimate time.Duration
-	Guessed  bool // as in run.Estimate
+	Guessed  bool // as in cost.Estimate
 }
 
 // Decide reads the budget and applies the rule. An error means that no decision was possible; an unknown
@@ -85,7 +85,7 @@ func (g Gate) Decide(ctx context.Context, req Request) (Assessment, error) {
 	// The rest of the fleet is read only if it could change the answer. So first try the worst case, in which every
 	// indexer, and every full pass of unknown cost, runs until the time limit.
 	capNeedsUsed, limit := req.Cap > 0 && reading.UsedUnknown, reading.RunLimit()
-	worst := req.assess(reading, reading, named, run.Peers{Usual: named.peers().Usual}, time.Duration(stats.Indexers)*limit)
+	worst := req.assess(reading, reading, named, cost.Peers{Usual: named.peers().Usual}, time.Duration(stats.Indexers)*limit)
 	if reading.Exhausted || !worst.Budget.Limited || worst.Allowed && stats.Indexers >= 0 && !capNeedsUsed {
 		worst.Committed, worst.CommittedKnown = 0, false
 		return worst, nil
@@ -125,7 +125,7 @@ func (g Gate) measureIndexes(ctx context.Context, req Request, named survey) {
 
 // MeasureIndex adds the size of the index to an indexer's costs, if its next run is a full pass of
 // unknown cost. If the size cannot be read, the pass is priced without it.
-func (g Gate) MeasureIndex(ctx context.Context, name string, costs run.Costs, reset bool) run.Costs {
+func (g Gate) MeasureIndex(ctx context.Context, name string, costs cost.Model, reset bool) cost.Model {
 	if costs.PassUnknown(reset) {
 		costs.Indexed, _ = g.Search.IndexedDocuments(ctx, name)
 	}
@@ -157,11 +157,11 @@ func (req Request) reserve(capped budget.Budget) time.Duration {
 	return req.Reserve.Of(capped.Quota)
 }
 
-func (req Request) assess(reading, measured budget.Budget, named survey, peers run.Peers, committed time.Duration) Assessment {
+func (req Request) assess(reading, measured budget.Budget, named survey, peers cost.Peers, committed time.Duration) Assessment {
 	capped := measured.Capped(req.Cap)
-	price := func(costs run.Costs, reset bool) run.Estimate {
+	price := func(costs cost.Model, reset bool) cost.Estimate {
 		if req.Estimate > 0 {
-			return run.Estimate{Length: run.Bound(req.Estimate, reading.RunLimit())}
+			return cost.Estimate{Length: cost.Bound(req.Estimate, reading.RunLimit())}
 		}
 		return costs.Estimate(reset, peers, reading.RunLimit())
 	}
@@ -180,7 +180,7 @@ func (req Request) assess(reading, measured budget.Budget, named survey, peers r
 	if len(runs)+unnamed == 0 && req.Estimate > 0 {
 		unnamed = 1
 	}
-	extra := time.Duration(unnamed) * price(run.Costs{}, false).Length
+	extra := time.Duration(unnamed) * price(cost.Model{}, false).Length
 	claim.Estimated += extra
 	return Assessment{Decision: budget.Decide(capped, claim), Reading: reading, CommittedKnown: true, Runs: runs, Extra: extra}
 }

@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/gate"
 	"indexgate/internal/names"
-	"indexgate/internal/run"
 	"indexgate/internal/testkit/searchsim"
 )
 
 func TestDecideReadsOnlyWhatCouldChangeTheAnswer(t *testing.T) {
 	const stats, status, list = searchsim.KindStats, searchsim.KindStatus, searchsim.KindListIndexers
 	books := &gate.KnownState{
-		Costs: func(string) run.Costs { return run.Costs{} },
+		Costs: func(string) cost.Model { return cost.Model{} },
 		Read: func(context.Context) (budget.Budget, error) {
 			return budget.Budget{Limited: true, Quota: 24 * time.Hour, Remaining: 5 * time.Hour}, nil
 		},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
@@ -21,7 +22,7 @@ type survey struct {
 
 type indexerFacts struct {
 	name       string
-	costs      run.Costs
+	costs      cost.Model
 	used       time.Duration
 	inFlight   bool
 	elapsed    time.Duration
@@ -114,8 +115,8 @@ func (g Gate) surveyFleet(ctx context.Context, named survey) (survey, error) {
 	return s, err
 }
 
-func (s survey) peers() run.Peers {
-	return run.PeersOf(func(yield func(*run.Costs) bool) {
+func (s survey) peers() cost.Peers {
+	return cost.PeersOf(func(yield func(*cost.Model) bool) {
 		for i := range s.indexers {
 			if !yield(&s.indexers[i].costs) {
 				return
@@ -133,14 +134,14 @@ func (s survey) used() (total time.Duration) {
 
 // committed is the runtime that the runs in flight will still use, including requested runs that no status shows yet.
 // An indexer that could not be read is assumed to run until the time limit.
-func (s survey) committed(b budget.Budget, peers run.Peers, unseen map[string]time.Duration) (total time.Duration) {
+func (s survey) committed(b budget.Budget, peers cost.Peers, unseen map[string]time.Duration) (total time.Duration) {
 	limit := b.RunLimit()
 	for _, x := range s.indexers {
 		switch {
 		case x.unreadable:
 			total += b.Within(limit)
 		case x.inFlight:
-			total += b.Within(run.Outstanding(x.costs.Estimate(false, peers, limit).Length, x.elapsed, limit))
+			total += b.Within(cost.Outstanding(x.costs.Estimate(false, peers, limit).Length, x.elapsed, limit))
 		default:
 			total += b.Within(unseen[x.name])
 		}

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/health"
 	"indexgate/internal/state"
 )
@@ -73,7 +73,7 @@ func Measure(facts health.Facts, counts state.Counts) []Figure {
 }
 
 // OfTick gives the figures of one tick. Of one that did not complete, only that is known.
-func OfTick(report dispatch.TickReport) []Figure {
+func OfTick(report tick.Report) []Figure {
 	if report.Skipped {
 		return []Figure{{ticks, 0}}
 	}

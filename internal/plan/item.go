@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/fleet"
 	"indexgate/internal/run"
 )
@@ -57,7 +58,7 @@ func (it Item) MayGrow() bool {
 
 // Documents is how many documents the item gets through in the given runtime.
 func (it Item) Documents(runtime time.Duration) int64 {
-	return int64(runtime / cmp.Or(it.PerDocument, run.TypicalDocument))
+	return int64(runtime / cmp.Or(it.PerDocument, cost.TypicalDocument))
 }
 
 func newItem(m *fleet.Member, f fleet.Snapshot, o Options) Item {
@@ -68,11 +69,11 @@ func newItem(m *fleet.Member, f fleet.Snapshot, o Options) Item {
 	limit := f.Reading.RunLimit()
 	if length, fails := alwaysFails(m, f); fails && it.Load.Basis == fleet.Assumed && (it.LeftAlone != "" || !m.Named) {
 		// The plan cannot slow this indexer, so a guess at what it would cost once fixed would only squeeze the others.
-		it.Load = fleet.Load{PerRun: run.Bound(length, limit), Basis: fleet.Inferred}
+		it.Load = fleet.Load{PerRun: cost.Bound(length, limit), Basis: fleet.Inferred}
 	}
-	it.NextRun = m.Costs.Estimate(false, run.Peers{Usual: it.Load.PerRun, FullPass: f.Peers.FullPass}, limit).Length
+	it.NextRun = m.Costs.Estimate(false, cost.Peers{Usual: it.Load.PerRun, FullPass: f.Peers.FullPass}, limit).Length
 	if o.Estimate > 0 && m.Named {
-		it.NextRun = run.Bound(o.Estimate, limit)
+		it.NextRun = cost.Bound(o.Estimate, limit)
 		it.Load = fleet.Load{PerRun: it.NextRun, Basis: fleet.Given}
 	}
 	if m.Disabled {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/fleet"
 	"indexgate/internal/plan"
-	"indexgate/internal/run"
 )
 
 var noon = time.Date(2026, time.November, 3, 12, 0, 0, 0, time.UTC)
@@ -31,7 +31,7 @@ func randomFleet(r *rand.Rand, size int) fleet.Snapshot {
 			Interval: time.Duration(pick(r, 5, 7, 15, 60, 60, 120, 420, 1440)) * time.Minute,
 			Start:    pick(r, time.Time{}, noon, noon.Add(-time.Duration(r.IntN(1e6))*time.Second), noon.AddDate(0, 0, r.IntN(40)/39)),
 		}
-		if m.Costs.Usual = run.Bound(budget.FromSeconds(scale*r.Float64()), budget.SharedRunLimit); r.IntN(4) == 0 {
+		if m.Costs.Usual = cost.Bound(budget.FromSeconds(scale*r.Float64()), budget.SharedRunLimit); r.IntN(4) == 0 {
 			m.Costs.Overhead = m.Costs.Usual / 10
 			m.Totals = fleet.Totals{Runs: 13, IdleRuns: 11, Documents: 9, CatchUps: 12, CatchUpTime: 3 * m.Costs.Usual, Period: budget.Window}
 		}
@@ -182,7 +182,7 @@ func TestPlanIsMadeAgainWhenCostsHaveDoubled(t *testing.T) {
 	forEachPlan(t, func(t *testing.T, _ *rand.Rand, f fleet.Snapshot, p plan.Plan) {
 		later := applied(f, p, all)
 		for i := range later.Members {
-			later.Members[i].Costs.Usual = run.Bound(2*later.Members[i].Costs.Usual, budget.SharedRunLimit)
+			later.Members[i].Costs.Usual = cost.Bound(2*later.Members[i].Costs.Usual, budget.SharedRunLimit)
 		}
 		if again := planFor(later); again.Over == 0 && again.After > again.Available*11/10 {
 			t.Errorf("%s a day was let stand, with %s available", again.After, again.Available)
@@ -204,11 +204,11 @@ func TestInterruptedPlanCanBeFinished(t *testing.T) {
 }
 
 func TestANewcomerChangesOnlyTheFewThatMakeRoom(t *testing.T) {
-	for _, cost := range []time.Duration{time.Second, 20 * time.Second} { // with room to spare, and with none
+	for _, usual := range []time.Duration{time.Second, 20 * time.Second} { // with room to spare, and with none
 		b := budget.New(noon, budget.Figures{Used: new(0.0), Remaining: new(86400.0)})
 		f := fleet.Snapshot{Reading: b, Decision: budget.Decide(b, budget.Claim{})}
 		join := func(s fleet.Schedule) {
-			m := fleet.Member{Named: true, Costs: run.Costs{Usual: cost}}
+			m := fleet.Member{Named: true, Costs: cost.Model{Usual: usual}}
 			m.Name, m.Schedule = fmt.Sprintf("x%04d", 9999-len(f.Members)), &s
 			f.Members = slices.Insert(f.Members, 0, m)
 		}
@@ -227,10 +227,10 @@ func TestANewcomerChangesOnlyTheFewThatMakeRoom(t *testing.T) {
 				starts[fleet.Schedule{Interval: it.After.Interval, Start: noon.Add(it.After.Phase())}] = true
 			}
 			if changes(p) > 12 || p.After > p.Available || len(starts) != len(p.Items) {
-				t.Errorf("adding %v at %s a run: %d changes, %s a day, %d distinct starts", s, cost, changes(p), p.After, len(starts))
+				t.Errorf("adding %v at %s a run: %d changes, %s a day, %d distinct starts", s, usual, changes(p), p.After, len(starts))
 			}
 			if f = applied(f, p, all); changes(planFor(f)) > 0 {
-				t.Errorf("adding %v at %s a run: a second plan has changes", s, cost)
+				t.Errorf("adding %v at %s a run: a second plan has changes", s, usual)
 			}
 		}
 	}

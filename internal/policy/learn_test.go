@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 	"indexgate/internal/traffic"
 )
@@ -117,7 +118,7 @@ func TestOneLongRunCountsForLessThanAHabitOfThem(t *testing.T) {
 	s := at(12*time.Hour, 1).watched(1, 0)
 	line := s.line(3, candidate{})
 	for i, lengths := range [][]int{slices.Repeat([]int{100}, 10), {150}, {30}} {
-		line[i].Member = member{Costs: &run.Costs{Overhead: 20 * time.Second}, Profile: s.quiet()}
+		line[i].Member = member{Costs: &cost.Model{Overhead: 20 * time.Second}, Profile: s.quiet()}
 		for _, seconds := range lengths {
 			s.ran(line[i].Member, s.Now, time.Duration(seconds)*time.Second)
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 	"indexgate/internal/traffic"
 )
 
@@ -93,7 +93,7 @@ type offer struct {
 	index int
 	class class
 	// estimate is set aside for the run, and length is how long all its work is likely to take.
-	estimate run.Estimate
+	estimate cost.Estimate
 	length   float64
 }
 
@@ -112,15 +112,15 @@ func (s *Conditions) offer(c *Candidate) offer {
 // Cost is the runtime to set aside for a candidate's run.
 func (s *Conditions) Cost(c *Candidate) time.Duration { return s.estimate(c).Length }
 
-func (s *Conditions) estimate(c *Candidate) run.Estimate {
-	limit, estimate := s.Budget.RunLimit(), run.Estimate{Length: c.Estimate}
+func (s *Conditions) estimate(c *Candidate) cost.Estimate {
+	limit, estimate := s.Budget.RunLimit(), cost.Estimate{Length: c.Estimate}
 	if c.Estimate <= 0 {
 		estimate = c.Costs.EstimateFor(c.Triggers, c.Reset, s.Peers, limit)
 		if !c.large() {
 			estimate.Length += budget.FromSeconds(s.surcharge(c))
 		}
 	}
-	estimate.Length = run.Bound(max(estimate.Length, c.AtLeast), limit)
+	estimate.Length = cost.Bound(max(estimate.Length, c.AtLeast), limit)
 	return estimate
 }
 

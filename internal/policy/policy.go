@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 	"indexgate/internal/traffic"
 )
 
@@ -49,7 +49,7 @@ type Conditions struct {
 	AtRisk    time.Duration // how much longer those may well last
 	Running   int           // our own runs in flight
 	Unseen    int           // those of them that have not been seen to begin
-	Peers     run.Peers
+	Peers     cost.Peers
 	Memory    Memory
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/traffic"
@@ -37,8 +38,8 @@ func TestOneCandidate(t *testing.T) {
 	spent, unlimited, full := at(12*time.Hour, 0), at(12*time.Hour, 0), at(12*time.Hour, 1)
 	spent.Budget.Exhausted, unlimited.Budget.Limited, unlimited.Budget.Quota, full.Running = true, false, 0, 72
 	quiet, busy := member{Costs: usual(), Profile: short.quiet()}, member{Costs: usual(), Profile: short.busy()}
-	load := member{Costs: &run.Costs{Usual: 30 * time.Second, Longest: budget.SharedRunLimit, Unfinished: true}}
-	measured := member{Costs: &run.Costs{Usual: 30 * time.Second, AfterReset: time.Minute}}
+	load := member{Costs: &cost.Model{Usual: 30 * time.Second, Longest: budget.SharedRunLimit, Unfinished: true}}
+	measured := member{Costs: &cost.Model{Usual: 30 * time.Second, AfterReset: time.Minute}}
 	for name, c := range map[string]struct {
 		service
 		candidate
@@ -160,7 +161,7 @@ func TestAResetKeepsItsOwnPriority(t *testing.T) {
 		"an urgent reset goes first":                {0.05, budget.Normal, budget.Urgent, 1},
 	} {
 		s := at(12*time.Hour, c.share)
-		line := s.line(2, candidate{Priority: c.upload, Member: member{Costs: &run.Costs{AfterReset: 10 * time.Minute}}})
+		line := s.line(2, candidate{Priority: c.upload, Member: member{Costs: &cost.Model{AfterReset: 10 * time.Minute}}})
 		line[1].Indexer, line[1].Priority, line[1].Reset = line[0].Indexer, c.reset, true
 		if got := indexes(s.tick(line)); !slices.Equal(got, []int{c.want}) {
 			t.Errorf("%s: got %v", name, got)
@@ -183,14 +184,14 @@ func TestAResetCostsAtLeastWhatItsOrdinaryTriggersWereSaidToCost(t *testing.T) {
 }
 
 func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *testing.T) {
-	guessed, known := run.Costs{Usual: time.Second, Indexed: 1}, run.Costs{Usual: time.Second, AfterReset: time.Second}
+	guessed, known := cost.Model{Usual: time.Second, Indexed: 1}, cost.Model{Usual: time.Second, AfterReset: time.Second}
 	for name, c := range map[string]struct {
-		costs   run.Costs
+		costs   cost.Model
 		capOnly bool
 		want    int
 	}{
 		"of known cost":                      {known, false, 50},
-		"with no evidence at all":            {run.Costs{}, false, 10},
+		"with no evidence at all":            {cost.Model{}, false, 10},
 		"of guessed cost":                    {guessed, false, 10},
 		"where a run may last the whole day": {guessed, true, 1},
 	} {
@@ -245,7 +246,7 @@ func TestTheOutlookCountsWhatWaitsAndSaysWhenItClears(t *testing.T) {
 func TestWhatIsStoredStaysSmall(t *testing.T) {
 	s := at(13*time.Hour, 0.4).watched(4, 13*time.Second)
 	s.tick(s.line(3000, candidate{Estimate: 2 * time.Hour}))
-	costs, profile := run.Costs{}, traffic.Profile{}
+	costs, profile := cost.Model{}, traffic.Profile{}
 	for i := range 1000 {
 		start := midnight.Add(time.Duration(i*i) * 1234 * time.Millisecond)
 		costs, profile = s.Memory.Learn(costs, profile.Triggered(start), traffic.Sample{

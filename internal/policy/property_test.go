@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/traffic"
@@ -28,7 +29,7 @@ func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candida
 				Polled: r.IntN(4) == 0,
 				Member: member{
 					Weight: oneOf(r, 0, 0.01, 1, 1000), Every: upTo(r, day),
-					Costs:   oneOf(r, learned.Costs, &run.Costs{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
+					Costs:   oneOf(r, learned.Costs, &cost.Model{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
 					Profile: oneOf(r, &traffic.Profile{}, &traffic.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
 				},
 			})
@@ -41,7 +42,7 @@ func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candida
 func TestAnySeriesOfTicks(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		s, learned := at(0, 1), member{Costs: &run.Costs{}, Profile: &traffic.Profile{}}
+		s, learned := at(0, 1), member{Costs: &cost.Model{}, Profile: &traffic.Profile{}}
 		for range 150 {
 			s.Now = s.Now.Add(oneOf(r, 0, time.Millisecond, time.Minute, 50*time.Minute, 50*time.Minute, -time.Minute, 30*time.Hour))
 			quota, start := oneOf(r, time.Second, time.Hour, 6*time.Hour, day), s.Now.Add(-upTo(r, time.Hour)).Truncate(day)
@@ -81,7 +82,7 @@ func checkStarts(t *testing.T, s service, line []policy.Candidate, starts []poli
 	started := map[string]bool{}
 	for _, start := range starts {
 		c := line[start.Index]
-		if started[c.Indexer] || c.Estimate > 0 && start.Cost != run.Bound(c.Estimate, s.Budget.RunLimit()) {
+		if started[c.Indexer] || c.Estimate > 0 && start.Cost != cost.Bound(c.Estimate, s.Budget.RunLimit()) {
 			t.Fatalf("%+v starts twice, or at another cost than the user's: %+v", c, starts)
 		}
 		started[c.Indexer] = true

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/policy"
-	"indexgate/internal/run"
 	"indexgate/internal/traffic"
 )
 
@@ -15,8 +15,8 @@ const day = budget.Window
 var midnight = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 
 // usual is the costs of an indexer whose runs take 20 seconds, and 10 more for each trigger.
-func usual() *run.Costs {
-	return &run.Costs{Usual: 30 * time.Second, Longest: time.Minute, Overhead: 20 * time.Second, Served: run.Served{Runs: 10, Triggers: 10, Seconds: 300}}
+func usual() *cost.Model {
+	return &cost.Model{Usual: 30 * time.Second, Longest: time.Minute, Overhead: 20 * time.Second, Served: cost.Served{Runs: 10, Triggers: 10, Seconds: 300}}
 }
 
 // service is the policy's conditions, and the fleet that they were learned from.
@@ -41,7 +41,7 @@ func (s service) watched(perMinute int, others time.Duration) service {
 	for i := range s.members {
 		s.members[i] = traffic.Member{Costs: usual(), Profile: &traffic.Profile{}}
 	}
-	s.Peers = run.Peers{Usual: 30 * time.Second, Rate: run.Rate{Overhead: 20 * time.Second, PerTrigger: 10 * time.Second}}
+	s.Peers = cost.Peers{Usual: 30 * time.Second, Rate: cost.Rate{Overhead: 20 * time.Second, PerTrigger: 10 * time.Second}}
 	s.Now = s.Now.Add(-2 * day)
 	var busy, quiet int
 	for range 2 * day / (4 * time.Minute) {
@@ -78,7 +78,7 @@ func (s service) quiet() *traffic.Profile {
 // line makes n candidates like the given one, whose triggers have just come.
 func (s service) line(n int, like policy.Candidate) []policy.Candidate {
 	if like.Costs == nil {
-		like.Costs = &run.Costs{}
+		like.Costs = &cost.Model{}
 	}
 	if like.Profile == nil {
 		like.Profile = &traffic.Profile{}

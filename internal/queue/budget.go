@@ -6,8 +6,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/gate"
-	"indexgate/internal/run"
 	"indexgate/internal/state"
 )
 
@@ -51,10 +51,10 @@ func (q *Queue) Check(ctx context.Context, req gate.Request) (api.Decision, erro
 			}
 			return svc.Watch.Last, nil
 		},
-		Costs: func(indexer string) run.Costs {
+		Costs: func(indexer string) cost.Model {
 			r, err := q.db.Records.Get(ctx, indexer)
 			if err != nil { // the indexer's history still gives a cost
-				return run.Costs{}
+				return cost.Model{}
 			}
 			return r.Costs
 		},

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
-	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
 	"indexgate/internal/store"
@@ -130,7 +130,7 @@ func TestFailedDocumentsStandUntilARunHasProcessedAsMany(t *testing.T) {
 	if got := r.expect(id, api.Succeeded, "11 documents failed, and running again will not fix that"); got.Run.DocumentsFailed != 11 || !strings.Contains(got.Why, "429") {
 		t.Errorf("after a retry that found nothing: %+v", got)
 	}
-	if n := r.countReports(func(r dispatch.TickReport) bool { return len(r.News.Documents) == 1 }); n != 1 {
+	if n := r.countReports(func(r tick.Report) bool { return len(r.News.Documents) == 1 }); n != 1 {
 		t.Errorf("the failed documents were reported %d times", n)
 	}
 

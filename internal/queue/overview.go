@@ -34,7 +34,7 @@ func (q *Queue) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, err
 	}
 	now := q.dispatcher.Now()
-	facts, waits := v.Facts(q.dispatcher.Health(v.Service, now), records, unreadable)
+	facts, waits := v.Facts(q.ticker.Health(v.Service, now), records, unreadable)
 	o := Overview{Budget: q.publicBudget(v.Service), Facts: facts}
 	o.Queue = api.Queue{
 		Health: new(health.Assess(o.Facts)), Paused: v.Paused, LastTickAt: v.TickAt.Truncate(time.Second),
@@ -77,7 +77,7 @@ func (q *Queue) Facts(ctx context.Context) (health.Facts, state.Counts, error) {
 	if err != nil {
 		return health.Facts{}, state.Counts{}, err
 	}
-	facts, _ := v.Facts(q.dispatcher.Health(v.Service, q.dispatcher.Now()), records, unreadable)
+	facts, _ := v.Facts(q.ticker.Health(v.Service, q.dispatcher.Now()), records, unreadable)
 	return facts, v.Counts, nil
 }
 
@@ -87,7 +87,7 @@ func (q *Queue) DispatcherHealth(ctx context.Context) (health.Dispatcher, error)
 	if err != nil {
 		return health.Dispatcher{}, err
 	}
-	return q.dispatcher.Health(svc, q.dispatcher.Now()), nil
+	return q.ticker.Health(svc, q.dispatcher.Now()), nil
 }
 
 // item describes a group of the record's triggers by the first of them in line. It reports false for an empty group.

@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/blobroute"
 	"indexgate/internal/clock"
 	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/gate"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
@@ -37,6 +38,7 @@ type Queue struct {
 	gate       gate.Gate
 	router     *blobroute.Router
 	dispatcher *dispatch.Dispatcher
+	ticker     *tick.Ticker
 }
 
 // New returns a queue. It does no I/O.
@@ -49,10 +51,11 @@ func New(o Options) *Queue {
 	o.Gate.Listing = gate.NewListing(backend.Clock)
 	db := state.New(state.Config{Backend: backend, Endpoint: o.Gate.Search.Endpoint(), MoveFrom: o.MoveFrom, Log: log})
 	router := blobroute.New(db, o.Gate)
-	return &Queue{db, o.Gate, router, dispatch.New(dispatch.Config{
-		DB: db, Gate: o.Gate, Router: router, Log: log,
+	dispatcher := dispatch.New(dispatch.Config{
+		DB: db, Gate: o.Gate, Log: log,
 		DailyCap: o.DailyCap, Settle: o.Settle, TickEvery: o.TickEvery, Alarm: o.Alarm,
-	})}
+	})
+	return &Queue{db, o.Gate, router, dispatcher, tick.New(dispatcher, router)}
 }
 
 // Open shows at start-up whether the store can be used, and belongs to our service. A process that has
@@ -67,8 +70,8 @@ func (q *Queue) Open(ctx context.Context, exclusive bool) error {
 	return err
 }
 
-// Tick is dispatch.Dispatcher.Tick.
-func (q *Queue) Tick(ctx context.Context) (dispatch.TickReport, error) { return q.dispatcher.Tick(ctx) }
+// Tick is tick.Ticker.Tick.
+func (q *Queue) Tick(ctx context.Context) (tick.Report, error) { return q.ticker.Tick(ctx) }
 
 // Wake is dispatch.Dispatcher.Wake.
 func (q *Queue) Wake(ctx context.Context, indexers []string) error {

@@ -10,7 +10,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/clock"
-	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/gate"
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
@@ -33,7 +33,7 @@ type rig struct {
 	service http.RoundTripper // the way to sim
 	store   store.Store
 	every   time.Duration // between ticks
-	reports []dispatch.TickReport
+	reports []tick.Report
 	// These take effect at a restart. With no alarms, only ticks start held runs.
 	settle             time.Duration
 	alarms             *clocktest.Alarms
@@ -127,7 +127,7 @@ func (r *rig) ticks(n int) {
 	r.Helper()
 	for range n {
 		r.pass(r.every)
-		var report dispatch.TickReport
+		var report tick.Report
 		var err error
 		r.call(func(ctx context.Context) { report, err = r.Tick(ctx) })
 		r.must(err)

@@ -9,12 +9,12 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
-	"indexgate/internal/dispatch"
+	"indexgate/internal/dispatch/tick"
 	"indexgate/internal/queue"
 	"indexgate/internal/testkit/searchsim"
 )
 
-func (r *rig) countReports(is func(dispatch.TickReport) bool) (n int) {
+func (r *rig) countReports(is func(tick.Report) bool) (n int) {
 	for _, report := range r.reports {
 		if is(report) {
 			n++
@@ -46,7 +46,7 @@ func TestARunThatTheQuotaStoppedRunsAgainAfterTheConfirmedRefill(t *testing.T) {
 		if _, ok := r.sim.Searchable(change); !ok {
 			t.Error("the change was never indexed")
 		}
-		ranOut, cleared := r.countReports(func(r dispatch.TickReport) bool { return r.News.RanOut }), r.countReports(func(r dispatch.TickReport) bool { return r.News.BacklogCleared })
+		ranOut, cleared := r.countReports(func(r tick.Report) bool { return r.News.RanOut }), r.countReports(func(r tick.Report) bool { return r.News.BacklogCleared })
 		if ranOut != 1 || cleared != 1 {
 			t.Errorf("told %d times that the budget ran out, and %d that the backlog cleared", ranOut, cleared)
 		}
@@ -79,7 +79,7 @@ func TestPassingFailuresBackOffThenFailAndOneCallRetriesThem(t *testing.T) {
 	r.expect(flaky, api.Succeeded, "")
 	r.expect(broken, api.Failed, "Storage quota")
 	r.expectRuns("broken", 4, 0)
-	if n := r.countReports(func(r dispatch.TickReport) bool {
+	if n := r.countReports(func(r tick.Report) bool {
 		return len(r.News.Failures) == 1 && slices.Equal(r.News.Failures[0].Indexers, []string{"broken"})
 	}); n != 1 {
 		t.Errorf("the failure was reported %d times", n)
@@ -201,7 +201,7 @@ func TestTheSweepRunsWhatTheQuotaCostOthers(t *testing.T) {
 func TestALeaseLeftByACrashRunsOutInTicks(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	stalled := r.Queue
-	var overlapping []dispatch.TickReport
+	var overlapping []tick.Report
 	r.sim.Intercept(func(searchsim.Request) *searchsim.Fault {
 		r.sim.Intercept(nil)
 		r.restart()

@@ -10,6 +10,10 @@ import (
 	"indexgate/internal/testkit/samples"
 )
 
+var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+
+const timeLimitMessage = "Indexing was stopped because indexer execution time quota of 120 minutes has been reached."
+
 func watching(remaining float64, at time.Time) budget.Watch {
 	before := budget.New(noon.Add(-time.Hour), budget.Figures{Used: new(0.0), Remaining: new(86400.0)})
 	return budget.Watch{}.Observe(before, budget.OwnRuns{}).

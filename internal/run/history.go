@@ -1,4 +1,4 @@
-// Package run reads an indexer's history: what a run costs, why one ended, and what an attempt to
+// Package run reads an indexer's history: why a run ended, what it left undone, and what an attempt to
 // get a run does next. It does no I/O and reads no clock.
 package run
 

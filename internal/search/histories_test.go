@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 	"indexgate/internal/testkit/samples"
 )
@@ -60,10 +61,10 @@ func wantOneConcern(t *testing.T, s run.Summary, phrases ...string) {
 
 func wantOrdinaryCosts(t *testing.T, entries []run.Entry) {
 	t.Helper()
-	costs := run.Costs{}.Learn(entries)
+	costs := cost.Model{}.Learn(entries)
 	equal(t, costs.PassDue, nil, false)
-	equal(t, costs.Estimate(false, run.Peers{}, budget.SharedRunLimit), nil, run.Estimate{Length: 30 * time.Second})
-	equal(t, costs.Estimate(true, run.Peers{}, budget.SharedRunLimit), nil, run.Estimate{Length: 6000 * time.Second})
+	equal(t, costs.Estimate(false, cost.Peers{}, budget.SharedRunLimit), nil, cost.Estimate{Length: 30 * time.Second})
+	equal(t, costs.Estimate(true, cost.Peers{}, budget.SharedRunLimit), nil, cost.Estimate{Length: 6000 * time.Second})
 }
 
 func TestResetDocsMakesNoFullPassDue(t *testing.T) {

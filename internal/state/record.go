@@ -8,6 +8,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/names"
 	"indexgate/internal/run"
 	"indexgate/internal/store"
@@ -40,7 +41,7 @@ type Record struct {
 	Gone      bool            `json:"gone,omitempty"`
 	CheckedAt time.Time       `json:"checkedAt,omitzero"`
 	Recheck   Recheck         `json:"recheck,omitzero"`
-	Costs     run.Costs       `json:"costs,omitzero"`
+	Costs     cost.Model      `json:"costs,omitzero"`
 	Profile   traffic.Profile `json:"profile,omitzero"`
 	Recent    run.RecentRuns  `json:"outline,omitzero"`
 	LastRun   run.Span        `json:"lastRun,omitzero"` // the newest that we followed to its end

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/health"
 	"indexgate/internal/policy"
-	"indexgate/internal/run"
 	"indexgate/internal/store"
 )
 
@@ -45,7 +45,7 @@ type Service struct {
 	AtRisk  time.Duration `json:"atRisk,omitempty"`
 
 	Ledger   budget.Ledger `json:"ledger,omitzero"`
-	Peers    run.Peers     `json:"peers,omitzero"`
+	Peers    cost.Peers    `json:"peers,omitzero"`
 	Memory   policy.Memory `json:"memory,omitzero"`
 	Reported Totals        `json:"reported,omitzero"` // as the last tick reported them
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 	"indexgate/internal/text"
 	"indexgate/internal/trigger"
@@ -84,7 +85,7 @@ func (r *Record) Conclude(attempt run.Attempt, step run.Step, seen *Record, at M
 	case attempt.InFlight():
 		r.Work.NextPoll = at.nextPoll(attempt, r.Work.Grant.Cost)
 	case step.Action == run.Wait:
-		r.hold(api.HoldBusy, "a run that began before it is in progress", at.nextPoll(attempt, cmp.Or(r.Costs.Usual, run.DefaultEstimate)))
+		r.hold(api.HoldBusy, "a run that began before it is in progress", at.nextPoll(attempt, cmp.Or(r.Costs.Usual, cost.DefaultEstimate)))
 		if r.Work.Marked == nil {
 			r.Work.Marked = seen.Triggers.Servable(false, at.Now)
 		}

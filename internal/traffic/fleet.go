@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"indexgate/internal/run"
+	"indexgate/internal/cost"
 )
 
 // sampleSize is how many indexers a forecast is worked out for, so that it takes as long for 3,000 as for 30.
@@ -25,7 +25,7 @@ type Habits struct {
 type Member struct {
 	Weight  float64       // how much its waiting counts; zero stands for 1
 	Every   time.Duration // its timer's interval, or zero
-	Costs   *run.Costs
+	Costs   *cost.Model
 	Profile *Profile
 }
 
@@ -49,7 +49,7 @@ type Representative struct {
 }
 
 // Survey sums up the fleet.
-func (h *History) Survey(members []Member, peers run.Peers, now time.Time) (f Fleet) {
+func (h *History) Survey(members []Member, peers cost.Peers, now time.Time) (f Fleet) {
 	var gaps [silenceSteps + 1]float64
 	var active, logActivity, runtime float64
 	runtimes := make([]float64, len(members))

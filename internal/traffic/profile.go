@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 )
 
@@ -71,8 +72,8 @@ type Sample struct {
 }
 
 // Learn returns an indexer's costs and profile after a run.
-func (h *History) Learn(costs run.Costs, p Profile, r Sample, peers run.Peers) (run.Costs, Profile) {
-	length := run.Bound(r.Entry.Length(), budget.DedicatedRunLimit)
+func (h *History) Learn(costs cost.Model, p Profile, r Sample, peers cost.Peers) (cost.Model, Profile) {
+	length := cost.Bound(r.Entry.Length(), budget.DedicatedRunLimit)
 	if overrun := (length - r.Estimate).Seconds(); overrun > p.Overrun {
 		p.Overrun = math.Round(overrun)
 	}

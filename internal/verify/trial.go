@@ -8,6 +8,7 @@ import (
 
 	"indexgate/internal/budget"
 	"indexgate/internal/clock"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 )
@@ -125,7 +126,7 @@ func (t Trial) look(ctx context.Context, o *observation, status run.Status) {
 		return
 	}
 	o.inFlight = status
-	if o.secondAt.IsZero() && run.Outstanding(t.Estimate, status.At.Sub(o.before.At), budget.SharedRunLimit) >= safeMargin {
+	if o.secondAt.IsZero() && cost.Outstanding(t.Estimate, status.At.Sub(o.before.At), budget.SharedRunLimit) >= safeMargin {
 		o.secondErr = t.Search.Run(ctx, t.Indexer)
 		o.secondAt = t.Search.Now()
 		if search.StatusOf(o.secondErr) != http.StatusConflict {

@@ -6,8 +6,8 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/policy"
-	"indexgate/internal/run"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
 )
@@ -33,9 +33,9 @@ func (v View) Held(r *state.Record, c policy.Candidate, now time.Time) (Wait, bo
 	// One run a day always starts, so that a low cap cannot block an indexer for ever.
 	today := now.Truncate(budget.Window)
 	if used := r.UsedToday(now); rule.DailyCap > 0 && !r.LastRun.Start.Before(today) && r.LastRun.Length() > 0 {
-		if cost := v.cost(c, now); used+cost > rule.DailyCap {
+		if length := v.cost(c, now); used+length > rule.DailyCap {
 			why := fmt.Sprintf("%s caps this indexer at %s a day; it has used %s, and its next run would take about %s",
-				rule.DailyCapBy, budget.Human(rule.DailyCap), budget.Human(used), budget.Human(cost))
+				rule.DailyCapBy, budget.Human(rule.DailyCap), budget.Human(used), budget.Human(length))
 			return Wait{Hold: api.HoldBudget, Why: why, ExpectedAt: today.Add(budget.Window), Capped: true}, true
 		}
 	}
@@ -98,5 +98,5 @@ func (v View) explain(r *state.Record, c policy.Candidate, n trigger.Number, now
 // ExpectedEnd is when the record's run in flight is expected to end.
 func (v View) ExpectedEnd(r *state.Record, now time.Time) time.Time {
 	limit := v.Watch.Last.RunLimit()
-	return now.Add(run.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
+	return now.Add(cost.Outstanding(r.Work.Grant.Cost, r.Work.Attempt.Span(now, limit).Length(), limit))
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cost"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/state"
@@ -20,7 +21,7 @@ func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
 	}
 	if a := r.Work.Attempt; a.Launched() && !a.Doubted() && r.Work.Errors == 0 && v.EndIsAwaited(r, now) {
 		limit := v.Watch.Last.RunLimit()
-		pause := run.Outstanding(r.Work.Grant.Cost, a.Span(now, limit).Length(), limit)
+		pause := cost.Outstanding(r.Work.Grant.Cost, a.Span(now, limit).Length(), limit)
 		if r.Triggers.Running().Awaited {
 			pause = min(pause, soonestPoll<<min(a.Polls, 16))
 		}

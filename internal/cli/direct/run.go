@@ -12,8 +12,8 @@ import (
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
+	"indexgate/internal/cost"
 	"indexgate/internal/gate"
-	"indexgate/internal/run"
 )
 
 // follower gets one finished run of each indexer.
@@ -72,7 +72,7 @@ func decideFirst(ctx context.Context, s progress.Step, first *decider) (api.Deci
 		early, namedOnly := s, request
 		early.OnLow, namedOnly.Reset = progress.Fail, false
 		namedOnly.Books = &gate.KnownState{
-			Costs: func(string) run.Costs { return run.Costs{} },
+			Costs: func(string) cost.Model { return cost.Model{} },
 			Read: func(ctx context.Context) (budget.Budget, error) {
 				stats, err := first.gate.Search.Stats(ctx)
 				return stats.Budget, err

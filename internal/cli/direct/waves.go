@@ -10,6 +10,7 @@ import (
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
+	"indexgate/internal/cost"
 	"indexgate/internal/gate"
 	"indexgate/internal/run"
 )
@@ -78,7 +79,7 @@ func (w *waves) outstanding(jobs []*job, worst bool) (total time.Duration) {
 			estimate = limit
 		}
 		if !j.held && !j.Done() {
-			total += run.Outstanding(estimate, j.attempt.Span(now, limit).Length(), limit)
+			total += cost.Outstanding(estimate, j.attempt.Span(now, limit).Length(), limit)
 		}
 	}
 	return total

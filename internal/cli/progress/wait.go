@@ -8,6 +8,7 @@ import (
 	"indexgate/internal/api"
 	"indexgate/internal/budget"
 	"indexgate/internal/cli/view"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 )
 
@@ -61,7 +62,7 @@ func (w *BudgetWait) Next(s Step, d api.Decision) (time.Time, bool) {
 	case d.NeedsRefill:
 		pause = min(run.PollInterval(w.decisions, w.length), UntilEdgeReading(until))
 	default:
-		pause = min(run.PollInterval(w.decisions, run.Bound(view.Duration(d.CommittedSeconds), budget.SharedRunLimit)), UntilEdgeReading(until))
+		pause = min(run.PollInterval(w.decisions, cost.Bound(view.Duration(d.CommittedSeconds), budget.SharedRunLimit)), UntilEdgeReading(until))
 	}
 	if now := s.Timer.Now(); now.Sub(w.loggedAt) >= waitLogEvery {
 		w.loggedAt, d.RefillsAt = now, w.refill

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/fleet"
 	"indexgate/internal/plan"
 	"indexgate/internal/rules"
-	"indexgate/internal/run"
 	"indexgate/internal/text"
 )
 
@@ -149,14 +149,14 @@ func (v PlanPage) schedules(p *Page, items []plan.Item) {
 	p.Heading("Schedules (times are UTC)")
 	p.Table(limits, header, len(items), func(i int) []string {
 		it := items[i]
-		cost, after, documents := qualified(it.Run(), it), "unchanged", strconv.FormatInt(it.Documents(v.FairShare), 10)
+		length, after, documents := qualified(it.Run(), it), "unchanged", strconv.FormatInt(it.Documents(v.FairShare), 10)
 		if it.Changes() {
 			after = describe(it.After)
 		}
 		if it.PerDocument == 0 {
 			documents += " (assumed)"
 		}
-		return columns(it.Indexer, cost, describe(it.Before), budget.Human(it.Daily(it.Before)), after, budget.Human(it.Daily(it.After)), documents)
+		return columns(it.Indexer, length, describe(it.Before), budget.Human(it.Daily(it.Before)), after, budget.Human(it.Daily(it.After)), documents)
 	})
 }
 
@@ -170,7 +170,7 @@ func (v PlanPage) notes(p *Page, items []plan.Item) {
 		share += " (" + budget.Human(v.FairShare) + ")"
 	}
 	p.Linef("Available is the quota less the reserve. Shared evenly, it gives each scheduled indexer %s a day, or %d documents at the %s a document assumed where none is measured.",
-		share, plan.Item{}.Documents(v.FairShare), perDocument(run.TypicalDocument.Seconds()))
+		share, plan.Item{}.Documents(v.FairShare), perDocument(cost.TypicalDocument.Seconds()))
 	if v.Others > 0 {
 		p.Linef("The totals include %s a day for the schedules of indexers that you did not name.", budget.Human(v.Others))
 	}

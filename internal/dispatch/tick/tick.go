@@ -1,4 +1,7 @@
-package dispatch
+// Package tick is the function's pass over every record, once a minute and under a lease. It finishes
+// whatever a short path, a lost alarm or a crash has left, tells the policy how the whole fleet stands,
+// fires the timers and does the chores.
+package tick
 
 import (
 	"cmp"
@@ -6,9 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
-	"indexgate/internal/rules"
+	"indexgate/internal/blobroute"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
 	"indexgate/internal/web"
@@ -23,11 +28,26 @@ const (
 
 var errLeaseLost = errors.New("another tick has taken the lease")
 
+// Ticker is safe for concurrent use, and any number of them may share one store.
+type Ticker struct {
+	dispatcher *dispatch.Dispatcher
+	router     *blobroute.Router
+	// startedAt and failedTick are what this process knows of ticks that the store cannot show.
+	startedAt  time.Time
+	failedTick atomic.Pointer[failedTick]
+}
+
+// New returns a ticker. It does no I/O.
+func New(d *dispatch.Dispatcher, router *blobroute.Router) *Ticker {
+	return &Ticker{dispatcher: d, router: router, startedAt: d.DB.Clock.Now()}
+}
+
 // tick is one pass over every record, under the lease.
 type tick struct {
-	pass
+	dispatch.Pass
+	ticker *Ticker
 	// fleet has an item for every record. The pass works on its first part: those with triggers, a run or a timer.
-	fleet  []item
+	fleet  []dispatch.Item
 	holder string
 	// unrecorded is the cost of runs granted before the tick whose records do not show them yet.
 	unrecorded time.Duration
@@ -38,44 +58,36 @@ type tick struct {
 // Tick concludes the runs that have ended, fires the timers, starts what fits, and finishes whatever a
 // short path or a crash left. It ends its work before the deadline of ctx. If another tick holds the lease
 // it does nothing. Trouble with the search service is in the report; an error means that the store failed.
-func (d *Dispatcher) Tick(ctx context.Context) (TickReport, error) {
-	report, err := d.tick(ctx)
+func (k *Ticker) Tick(ctx context.Context) (Report, error) {
+	report, err := k.tick(ctx)
 	if err != nil {
-		d.failedTick.Store(&failedTick{at: d.Now(), err: err})
+		k.failedTick.Store(&failedTick{at: k.dispatcher.Now(), err: err})
 	} else if !report.Skipped {
-		d.failedTick.Store(nil)
+		k.failedTick.Store(nil)
 	}
 	return report, err
 }
 
-func (d *Dispatcher) tick(ctx context.Context) (TickReport, error) {
-	azure, cancel := leaveTimeToWrite(ctx)
+func (k *Ticker) tick(ctx context.Context) (Report, error) {
+	azure, cancel := dispatch.LeaveTimeToWrite(ctx)
 	defer cancel()
-	t := &tick{pass: pass{Dispatcher: d, View: d.ViewOf(nil, rules.Set{}), azure: azure, ticking: true}, holder: store.Token(d.DB.Random())}
-	t.decide = t.decideAll
+	t := &tick{ticker: k, holder: store.Token(k.dispatcher.DB.Random())}
+	t.Pass = k.dispatcher.TickPass(azure, t.decideAll)
 	if held, err := t.takeLease(ctx); err != nil || !held {
-		return TickReport{Skipped: true}, err
+		return Report{Skipped: true}, err
 	}
 	err := t.work(ctx)
 	if err == nil {
-		var report TickReport
+		var report Report
 		if report, err = t.finish(ctx); err == nil {
 			return report, nil
 		}
 	}
 	if errors.Is(err, errLeaseLost) {
-		return TickReport{Skipped: true}, nil
+		return Report{Skipped: true}, nil
 	}
 	_ = t.change(ctx, func(s *state.Service) { s.Lease = state.Lease{} }) // If this fails too, the lease runs out by itself.
-	return TickReport{Skipped: true}, fmt.Errorf("tick: %w", err)
-}
-
-// leaveTimeToWrite returns a context for the search service that ends an eighth of the time before ctx does.
-func leaveTimeToWrite(ctx context.Context) (context.Context, context.CancelFunc) {
-	if deadline, ok := ctx.Deadline(); ok {
-		return context.WithDeadline(ctx, deadline.Add(-time.Until(deadline)/8))
-	}
-	return ctx, func() {}
+	return Report{Skipped: true}, fmt.Errorf("tick: %w", err)
 }
 
 func (t *tick) work(ctx context.Context) error {
@@ -87,14 +99,14 @@ func (t *tick) work(ctx context.Context) error {
 	}
 	reachable := t.ReadError == ""
 	if reachable {
-		t.follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
+		t.Follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
 		t.fireTimers(ctx) // Without a reply from the service, the time may be that of a machine whose clock is wrong.
 	}
 	t.books = t.addUp()
-	if err := t.start(ctx); err != nil {
+	if err := t.Start(ctx); err != nil {
 		return err
 	}
-	t.setAlarms(ctx, t.View, recordsOf(t.items))
+	t.SetAlarms(ctx, t.View, dispatch.RecordsOf(t.Items))
 	if !reachable {
 		return nil
 	}
@@ -118,22 +130,21 @@ func (t *tick) load(ctx context.Context) (err error) {
 	for _, item := range t.damaged {
 		t.Log.Error("a record cannot be read", "indexer", item.Name, "error", state.WithRemedy(item))
 	}
-	t.fleet = make([]item, 0, len(records))
+	t.fleet = make([]dispatch.Item, 0, len(records))
 	resting := make([]*state.Record, 0, len(records))
 	for _, r := range records {
 		if r.Idle() && r.Timer.Every == 0 {
 			resting = append(resting, r)
 			continue
 		}
-		_, elsewhere := t.starting.Load(r.Indexer)
-		t.fleet = append(t.fleet, item{record: r, elsewhere: elsewhere})
+		t.fleet = append(t.fleet, t.ItemOf(r))
 		if g := &r.Work.Grant; r.InFlight() && g.Tick == t.Ticks-1 {
 			t.unrecorded = max(0, t.unrecorded-g.Cost)
 		}
 	}
-	t.items = t.fleet
+	t.Items = t.fleet
 	for _, r := range resting {
-		t.fleet = append(t.fleet, item{record: r})
+		t.fleet = append(t.fleet, dispatch.Item{Record: r})
 	}
 	return err
 }
@@ -142,7 +153,7 @@ func (t *tick) readBudgetIfDue(ctx context.Context) error {
 	if !t.needsBudget() {
 		return nil
 	}
-	if failure := t.refreshBudget(ctx); failure != nil {
+	if failure := t.RefreshBudget(ctx); failure != nil {
 		t.Log.Error("cannot read the budget", "error", failure)
 		now := t.Now()
 		return t.change(ctx, func(s *state.Service) {
@@ -170,8 +181,8 @@ func (t *tick) needsBudget() bool {
 	}
 	// A spent budget stays spent until the window ends. Past that, the refill may come at any moment.
 	canStart := !t.Paused && (!last.Exhausted || t.Watch.Lockout.From.Before(last.Start))
-	return slices.ContainsFunc(t.items, func(it item) bool {
-		r := it.record
+	return slices.ContainsFunc(t.Items, func(it dispatch.Item) bool {
+		r := it.Record
 		return r.Due(t.Ticks) && (r.InFlight() || canStart && (!r.Idle() || r.TimerDue(now)) && !t.Rules.For(r.Indexer).Paused)
 	})
 }

@@ -1,4 +1,4 @@
-package dispatch
+package tick
 
 import (
 	"context"
@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"indexgate/internal/api"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/health"
 	"indexgate/internal/state"
 	"indexgate/internal/trigger"
 	"indexgate/internal/waitlist"
 )
 
-// TickReport is what a tick found, for metrics and notifications.
-type TickReport struct {
+// Report is what a tick found, for metrics and notifications.
+type Report struct {
 	// Skipped means that the tick did not complete, as when another holds the lease. The rest is then empty.
 	Skipped bool
 	// Facts is how things stood at the tick's end. They are worked out at the first call.
@@ -27,15 +28,15 @@ type TickReport struct {
 }
 
 // finish makes the report, and gives up the lease in the write that marks its news as told.
-func (t *tick) finish(ctx context.Context) (TickReport, error) {
-	now, records := t.Now(), recordsOf(t.fleet)
-	report := TickReport{Started: t.started}
+func (t *tick) finish(ctx context.Context) (Report, error) {
+	now, records := t.Now(), dispatch.RecordsOf(t.fleet)
+	report := Report{Started: t.RunsStarted}
 	var sum, added state.Totals
 	var oldestOpen time.Time
 	for _, r := range records {
 		sum.Add(&r.Totals)
 	}
-	active := records[:len(t.items)]
+	active := records[:len(t.Items)]
 	for _, r := range active {
 		waiting := r.Triggers.Waiting()
 		report.WaitingTriggers += waiting.Count
@@ -49,7 +50,7 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		added = sum
 		added.Subtract(&s.Reported)
 		s.Reported, s.Refusal, s.TickAt, s.Lease = sum, state.Refusal(records, s.Refusal), now, state.Lease{}
-		facts := t.With(s).BasicFacts(t.Health(s, now), active)
+		facts := t.With(s).BasicFacts(t.ticker.Health(s, now), active)
 		report.News, report.Counts = s.Tell(facts, oldestOpen), added.Counts()
 		if facts.Outage().State == "" {
 			report.Counts.Ticks = 1
@@ -57,10 +58,10 @@ func (t *tick) finish(ctx context.Context) (TickReport, error) {
 		s.Counts.Add(report.Counts)
 	})
 	if err != nil {
-		return TickReport{}, err
+		return Report{}, err
 	}
 	report.Facts = sync.OnceValue(func() health.Facts {
-		facts, _ := t.Facts(t.Health(t.Service, now), records, t.damaged)
+		facts, _ := t.Facts(t.ticker.Health(t.Service, now), records, t.damaged)
 		return facts
 	})
 	// The totals say how many are new.

@@ -1,4 +1,4 @@
-package run
+package cost
 
 import (
 	"cmp"
@@ -47,30 +47,30 @@ func (r Rate) Length(triggers int) time.Duration {
 
 // Rate gives the indexer's rate. Its work is blended with its peers', so that one long run does not
 // pass for a habit.
-func (c *Costs) Rate(peers Peers) Rate {
-	overhead, theirs := c.overhead(peers), cmp.Or(peers.Rate.PerTrigger, TypicalDocument)
-	work := (c.Served.work(overhead) + peerTriggers*theirs.Seconds()) / (c.Served.Triggers + peerTriggers)
+func (m *Model) Rate(peers Peers) Rate {
+	overhead, theirs := m.overhead(peers), cmp.Or(peers.Rate.PerTrigger, TypicalDocument)
+	work := (m.Served.work(overhead) + peerTriggers*theirs.Seconds()) / (m.Served.Triggers + peerTriggers)
 	return Rate{overhead, budget.FromSeconds(work)}
 }
 
 // overhead stands in for an Overhead that the history does not show, as when all its runs are alike.
-func (c *Costs) overhead(peers Peers) time.Duration {
-	usual := cmp.Or(c.Usual, peers.Usual)
-	return cmp.Or(c.Overhead, min(peers.Rate.Overhead, usual), usual/2, TypicalDocument)
+func (m *Model) overhead(peers Peers) time.Duration {
+	usual := cmp.Or(m.Usual, peers.Usual)
+	return cmp.Or(m.Overhead, min(peers.Rate.Overhead, usual), usual/2, TypicalDocument)
 }
 
 // EstimateFor is Estimate for a run that serves so many triggers. An ordinary run is priced by the
 // indexer's rate, or by its usual run if that is more, since this figure guards the budget.
-func (c *Costs) EstimateFor(triggers int, reset bool, peers Peers, limit time.Duration) Estimate {
-	estimate := c.Estimate(reset, peers, limit)
-	if reset || c.PassDue || c.Unfinished {
+func (m *Model) EstimateFor(triggers int, reset bool, peers Peers, limit time.Duration) Estimate {
+	estimate := m.Estimate(reset, peers, limit)
+	if reset || m.PassDue || m.Unfinished {
 		return estimate
 	}
-	if usual := c.Served.Triggers / max(c.Served.Runs, 1); float64(triggers) < usual {
+	if usual := m.Served.Triggers / max(m.Served.Runs, 1); float64(triggers) < usual {
 		estimate.Length = budget.FromSeconds(estimate.Length.Seconds() * float64(triggers) / usual)
 	}
-	if triggers > 1 || c.Served.Triggers > c.Served.Runs { // or else a run for one trigger is the usual run
-		estimate.Length = Bound(max(estimate.Length, c.Rate(peers).Length(triggers)), limit)
+	if triggers > 1 || m.Served.Triggers > m.Served.Runs { // or else a run for one trigger is the usual run
+		estimate.Length = Bound(max(estimate.Length, m.Rate(peers).Length(triggers)), limit)
 	}
 	return estimate
 }

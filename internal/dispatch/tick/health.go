@@ -1,4 +1,4 @@
-package dispatch
+package tick
 
 import (
 	"time"
@@ -15,12 +15,12 @@ type failedTick struct {
 }
 
 // Health gives the facts that say whether the dispatcher can do its work.
-func (d *Dispatcher) Health(s *state.Service, now time.Time) health.Dispatcher {
+func (k *Ticker) Health(s *state.Service, now time.Time) health.Dispatcher {
 	h := health.Dispatcher{
-		Now: now, LastTickAt: s.TickAt, TickEvery: d.TickEvery, Uptime: d.DB.Clock.Now().Sub(d.startedAt),
+		Now: now, LastTickAt: s.TickAt, TickEvery: k.dispatcher.TickEvery, Uptime: k.dispatcher.DB.Clock.Now().Sub(k.startedAt),
 		Unreadable: health.Fault{Error: s.ReadError, Since: s.ReadErrorSince}, Refused: s.Refusal,
 	}
-	if failed := d.failedTick.Load(); failed != nil && !failed.at.Before(s.TickAt) {
+	if failed := k.failedTick.Load(); failed != nil && !failed.at.Before(s.TickAt) {
 		h.TickError = web.Excerpt(failed.err.Error())
 	}
 	return h

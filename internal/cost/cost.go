@@ -1,4 +1,6 @@
-package run
+// Package cost learns what an indexer's runs cost, and prices its next one. The Action, the function,
+// the report and the plan all use this one model. It does no I/O and reads no clock.
+package cost
 
 import (
 	"cmp"
@@ -8,6 +10,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/run"
 )
 
 // DefaultEstimate is the cost of a run when nothing at all is known.
@@ -16,15 +19,11 @@ const DefaultEstimate = 10 * time.Minute
 // TypicalDocument is Microsoft's one measurement: a document through a split and an embedding skill.
 const TypicalDocument = 3900 * time.Millisecond
 
-// DefaultSettle is how long a run waits after a change. Azure reads again the 30 seconds before the
-// previous run began, so a document that is any newer is processed, and paid for, twice.
-const DefaultSettle = 30 * time.Second
-
 // recentRuns is how many runs the usual cost is drawn from.
 const recentRuns = 10
 
-// Costs is what an indexer's history says of its runs. A zero figure is unknown.
-type Costs struct {
+// Model is what an indexer's history says of its runs. A zero figure is unknown.
+type Model struct {
 	Usual      time.Duration `json:"usual,omitempty"`      // the median of recent runs that had work to do
 	AfterReset time.Duration `json:"afterReset,omitempty"` // the last full pass, unless the index may have outgrown it
 	Longest    time.Duration `json:"longest,omitempty"`
@@ -47,18 +46,18 @@ type sample struct {
 	documents int64
 }
 
-// Learn updates c from a history. What the history does not show is kept, because a lockout fills
+// Learn updates m from a history. What the history does not show is kept, because a lockout fills
 // it with refused runs. Resets, and failed runs that did nothing, teach no cost.
-func (c Costs) Learn(entries []Entry) Costs {
+func (m Model) Learn(entries []run.Entry) Model {
 	var finished, broken []time.Duration
 	var samples []sample
 	var pass, sincePass time.Duration
-	if slices.ContainsFunc(entries, func(e Entry) bool { return e.IsFullReset() || e.CatchesUp() && e.Succeeded() }) {
-		c.PassDue = false // the history tells
+	if slices.ContainsFunc(entries, func(e run.Entry) bool { return e.IsFullReset() || e.CatchesUp() && e.Succeeded() }) {
+		m.PassDue = false // the history tells
 	}
 	for _, e := range slices.Backward(entries) {
 		if e.IsFullReset() {
-			c.PassDue, c.Unfinished, pass = true, false, 0
+			m.PassDue, m.Unfinished, pass = true, false, 0
 		}
 		if e.Running() || !e.CatchesUp() {
 			continue
@@ -68,9 +67,9 @@ func (c Costs) Learn(entries []Entry) Costs {
 			samples = append(samples, sample{length, e.Documents()})
 		}
 		if e.Documents() > 0 || cut {
-			c.Longest, c.Unfinished = max(c.Longest, length), cut
+			m.Longest, m.Unfinished = max(m.Longest, length), cut
 			switch {
-			case c.PassDue:
+			case m.PassDue:
 				pass += length
 			case e.Succeeded() || cut:
 				finished, sincePass = append(finished, length), sincePass+length
@@ -79,47 +78,47 @@ func (c Costs) Learn(entries []Entry) Costs {
 			}
 		}
 		if e.Succeeded() {
-			if c.PassDue && pass > 0 {
-				c.AfterReset, sincePass = pass, 0
+			if m.PassDue && pass > 0 {
+				m.AfterReset, sincePass = pass, 0
 			}
-			c.PassDue, c.Unfinished = false, false
+			m.PassDue, m.Unfinished = false, false
 		}
 	}
-	if sincePass > 2*c.AfterReset {
-		c.AfterReset = 0
+	if sincePass > 2*m.AfterReset {
+		m.AfterReset = 0
 	}
 	switch {
 	case len(finished) > 0:
-		c.Usual = Median(finished[max(0, len(finished)-recentRuns):])
-	case c.Usual == 0 && len(broken) > 0: // a run that broke off only shows the least that one costs
-		c.Usual = slices.Max(broken)
+		m.Usual = Median(finished[max(0, len(finished)-recentRuns):])
+	case m.Usual == 0 && len(broken) > 0: // a run that broke off only shows the least that one costs
+		m.Usual = slices.Max(broken)
 	}
-	return c.fit(samples)
+	return m.fit(samples)
 }
 
 // fit splits the runs' lengths into overhead and work. The overhead is the length of the runs that found
 // nothing or, with none, where a line through the smaller and the larger runs meets zero documents.
-func (c Costs) fit(samples []sample) Costs {
+func (m Model) fit(samples []sample) Model {
 	if len(samples) == 0 {
-		return c
+		return m
 	}
 	slices.SortFunc(samples, func(a, b sample) int {
 		return cmp.Or(cmp.Compare(a.documents, b.documents), cmp.Compare(a.length, b.length))
 	})
 	idle := sort.Search(len(samples), func(i int) bool { return samples[i].documents > 0 })
 	if idle > 0 {
-		c.Overhead = samples[idle/2].length
+		m.Overhead = samples[idle/2].length
 	} else if half := len(samples) / 2; samples[0].documents < samples[len(samples)-1].documents {
 		smallLength, smallDocuments := means(samples[:half])
 		largeLength, largeDocuments := means(samples[half:])
 		slope := max(0, largeLength-smallLength) / (largeDocuments - smallDocuments)
-		c.Overhead = min(budget.FromSeconds(max(0, smallLength-slope*smallDocuments)), samples[0].length).Truncate(time.Millisecond)
+		m.Overhead = min(budget.FromSeconds(max(0, smallLength-slope*smallDocuments)), samples[0].length).Truncate(time.Millisecond)
 	}
 	if idle < len(samples) {
 		length, documents := means(samples[idle:])
-		c.PerDocument = budget.FromSeconds(max(0, length-c.Overhead.Seconds()) / documents).Truncate(time.Microsecond)
+		m.PerDocument = budget.FromSeconds(max(0, length-m.Overhead.Seconds()) / documents).Truncate(time.Microsecond)
 	}
-	return c
+	return m
 }
 
 func means(samples []sample) (seconds, documents float64) {
@@ -130,8 +129,8 @@ func means(samples []sample) (seconds, documents float64) {
 }
 
 // Length is how long a run over so many documents is expected to last.
-func (c Costs) Length(documents float64) time.Duration {
-	return c.Overhead + budget.FromSeconds(documents*cmp.Or(c.PerDocument, TypicalDocument).Seconds())
+func (m Model) Length(documents float64) time.Duration {
+	return m.Overhead + budget.FromSeconds(documents*cmp.Or(m.PerDocument, TypicalDocument).Seconds())
 }
 
 // Peers is what the rest of the fleet says of a run's cost. A zero figure is unknown.
@@ -143,20 +142,20 @@ type Peers struct {
 }
 
 // PeersOf sums up a fleet's costs.
-func PeersOf(fleet iter.Seq[*Costs]) Peers {
+func PeersOf(fleet iter.Seq[*Model]) Peers {
 	var usual, overheads []time.Duration
 	var work, triggers float64
 	var passes, total time.Duration
-	for c := range fleet {
-		if c.Usual > 0 {
-			usual = append(usual, c.Usual)
+	for m := range fleet {
+		if m.Usual > 0 {
+			usual = append(usual, m.Usual)
 		}
-		if c.Overhead > 0 {
-			overheads = append(overheads, c.Overhead)
+		if m.Overhead > 0 {
+			overheads = append(overheads, m.Overhead)
 		}
-		work, triggers = work+c.Served.work(c.overhead(Peers{})), triggers+c.Served.Triggers
-		if c.AfterReset > 0 {
-			passes, total = passes+1, total+c.AfterReset
+		work, triggers = work+m.Served.work(m.overhead(Peers{})), triggers+m.Served.Triggers
+		if m.AfterReset > 0 {
+			passes, total = passes+1, total+m.AfterReset
 		}
 	}
 	rate := Rate{Overhead: Median(overheads), PerTrigger: budget.FromSeconds(work / max(triggers, 1)).Truncate(time.Millisecond)}
@@ -172,24 +171,24 @@ type Estimate struct {
 }
 
 // PassUnknown reports whether the next run, or one after a reset, is a full pass that has never been measured.
-func (c Costs) PassUnknown(reset bool) bool {
-	return c.AfterReset == 0 && (reset || c.PassDue && !c.Unfinished)
+func (m Model) PassUnknown(reset bool) bool {
+	return m.AfterReset == 0 && (reset || m.PassDue && !m.Unfinished)
 }
 
 // Estimate prices the indexer's next run, or one after a reset, under the time limit of its service.
 // Its peers stand in for a missing history. An unknown full pass is priced from the size of the index
 // and from the peers' passes, and with neither at the time limit.
-func (c Costs) Estimate(reset bool, peers Peers, limit time.Duration) Estimate {
-	length, guessed := cmp.Or(c.Usual, c.Longest, peers.Usual, DefaultEstimate), c.PassUnknown(reset)
+func (m Model) Estimate(reset bool, peers Peers, limit time.Duration) Estimate {
+	length, guessed := cmp.Or(m.Usual, m.Longest, peers.Usual, DefaultEstimate), m.PassUnknown(reset)
 	switch {
-	case c.Unfinished:
-		length = c.Longest
-	case guessed && c.Indexed > 0:
-		length = max(c.Length(float64(c.Indexed)), peers.FullPass, c.Longest)
+	case m.Unfinished:
+		length = m.Longest
+	case guessed && m.Indexed > 0:
+		length = max(m.Length(float64(m.Indexed)), peers.FullPass, m.Longest)
 	case guessed:
-		length = max(cmp.Or(peers.FullPass, limit), c.Longest)
-	case reset || c.PassDue:
-		length = c.AfterReset
+		length = max(cmp.Or(peers.FullPass, limit), m.Longest)
+	case reset || m.PassDue:
+		length = m.AfterReset
 	}
 	return Estimate{Length: Bound(length, limit), Guessed: guessed}
 }
@@ -215,10 +214,4 @@ func Median(lengths []time.Duration) time.Duration {
 	}
 	slices.Sort(lengths)
 	return lengths[len(lengths)/2]
-}
-
-// PollInterval is the time until the next poll of an indexer, after the given number of polls since a POST
-// or other news. Polling costs money, so it doubles up to a minute or a tenth of the estimate.
-func PollInterval(polls int, estimate time.Duration) time.Duration {
-	return min(time.Second<<min(polls, 16), max(time.Minute, estimate/10))
 }

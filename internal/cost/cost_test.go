@@ -1,4 +1,4 @@
-package run_test
+package cost_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
 	"indexgate/internal/run"
 )
 
@@ -29,8 +30,8 @@ func history(entries ...run.Entry) []run.Entry {
 	return entries
 }
 
-func estimate(costs run.Costs, reset bool, median time.Duration) time.Duration {
-	return costs.Estimate(reset, run.Peers{Usual: median}, budget.SharedRunLimit).Length
+func estimate(costs cost.Model, reset bool, median time.Duration) time.Duration {
+	return costs.Estimate(reset, cost.Peers{Usual: median}, budget.SharedRunLimit).Length
 }
 
 func TestEstimates(t *testing.T) {
@@ -62,7 +63,7 @@ func TestEstimates(t *testing.T) {
 		"never less than a second":            {history(ran(run.Success, time.Millisecond, 1)), 0, time.Second, 120 * m},
 		"never more than the time limit":      {history(ran(run.Success, 300*m, 1)), 0, 120 * m, 120 * m},
 	} {
-		costs := run.Costs{}.Learn(c.entries)
+		costs := cost.Model{}.Learn(c.entries)
 		if plain, reset := estimate(costs, false, c.median), estimate(costs, true, c.median); plain != c.plain || reset != c.reset {
 			t.Errorf("%s: %v, and %v after a reset; want %v and %v", name, plain, reset, c.plain, c.reset)
 		}
@@ -73,7 +74,7 @@ func TestEstimates(t *testing.T) {
 }
 
 func TestCostsOutliveAHistoryFlushedByALockout(t *testing.T) {
-	costs := run.Costs{}.Learn(history(ran(run.Success, time.Hour, 5)))
+	costs := cost.Model{}.Learn(history(ran(run.Success, time.Hour, 5)))
 	costs = costs.Learn(history(slices.Repeat([]run.Entry{ran(run.TransientFailure, 0, 0)}, 50)...))
 	if got := estimate(costs, false, 0); got != time.Hour {
 		t.Errorf("the estimate is %v, want 1h", got)
@@ -83,7 +84,7 @@ func TestCostsOutliveAHistoryFlushedByALockout(t *testing.T) {
 func TestARunPastItsEstimateLastsAsLongAgain(t *testing.T) {
 	const m = time.Minute
 	for elapsed, want := range map[time.Duration]time.Duration{-m: 10 * m, 4 * m: 6 * m, 25 * m: 25 * m, 100 * m: 20 * m, 130 * m: 0} {
-		if got := run.Outstanding(10*m, elapsed, budget.SharedRunLimit); got != want {
+		if got := cost.Outstanding(10*m, elapsed, budget.SharedRunLimit); got != want {
 			t.Errorf("after %v, %v is outstanding; want %v", elapsed, got, want)
 		}
 	}

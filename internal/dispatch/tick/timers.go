@@ -1,4 +1,4 @@
-package dispatch
+package tick
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"indexgate/internal/dispatch"
 	"indexgate/internal/rules"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
@@ -20,22 +21,22 @@ const timerTicks = 5
 // restart or a second process fires none twice.
 func (t *tick) fireTimers(ctx context.Context) {
 	now := t.Now()
-	var due []*item
-	for i := range t.items {
-		if it := &t.items[i]; it.record.TimerDue(now) && it.record.Timer.Matches(t.Rules.For(it.record.Indexer)) {
+	var due []*dispatch.Item
+	for i := range t.Items {
+		if it := &t.Items[i]; it.Record.TimerDue(now) && it.Record.Timer.Matches(t.Rules.For(it.Record.Indexer)) {
 			due = append(due, it)
 		}
 	}
 	t.Gate.Each(len(due), func(i int) {
-		err := t.write(ctx, due[i], func(r *state.Record) error {
+		err := t.Write(ctx, due[i], func(r *state.Record) error {
 			if !r.TimerDue(now) {
 				return store.ErrUnchanged
 			}
 			r.FireTimer(t.Rules.For(r.Indexer).Priority, now)
 			return nil
 		})
-		if err != nil && !errors.Is(err, errOvertaken) {
-			t.Log.Warn("a timer is left to a later tick", "indexer", due[i].record.Indexer, "error", err)
+		if err != nil && !errors.Is(err, dispatch.ErrOvertaken) {
+			t.Log.Warn("a timer is left to a later tick", "indexer", due[i].Record.Indexer, "error", err)
 		}
 	})
 }
@@ -60,10 +61,10 @@ func (t *tick) setTimers(ctx context.Context) error {
 		}
 	}
 	for _, it := range t.fleet {
-		if rule := wanted[it.record.Indexer]; it.record.Timer.Matches(rule) {
-			delete(wanted, it.record.Indexer)
+		if rule := wanted[it.Record.Indexer]; it.Record.Timer.Matches(rule) {
+			delete(wanted, it.Record.Indexer)
 		} else {
-			wanted[it.record.Indexer] = rule
+			wanted[it.Record.Indexer] = rule
 		}
 	}
 	for _, item := range t.damaged {
@@ -102,7 +103,7 @@ func spread(indexers []string, rule map[string]rules.Effective) []float64 {
 
 // enabledIndexers lists their names in order.
 func (t *tick) enabledIndexers() (enabled []string, err error) {
-	azure, cancel := context.WithTimeout(t.azure, requestLimit)
+	azure, cancel := context.WithTimeout(t.Azure, dispatch.RequestLimit)
 	defer cancel()
 	fleet, err := t.Gate.Search.Indexers(azure)
 	for _, x := range fleet {

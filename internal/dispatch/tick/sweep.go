@@ -1,4 +1,4 @@
-package dispatch
+package tick
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
@@ -41,10 +42,10 @@ func (t *tick) sweep(ctx context.Context) error {
 	batch = batch[:min(len(batch), sweepBatch)]
 
 	orders, missed := t.findEndedByQuota(batch, s.Lockout)
-	orders = slices.DeleteFunc(orders, func(o Order) bool {
+	orders = slices.DeleteFunc(orders, func(o dispatch.Order) bool {
 		return slices.ContainsFunc(t.damaged, func(item *store.UnreadableError) bool { return item.Name == o.Indexer })
 	})
-	if _, err := t.storeOrders(ctx, t.View, orders); err != nil {
+	if _, err := t.StoreOrders(ctx, t.View, orders); err != nil {
 		return fmt.Errorf("sweep: %w", err)
 	}
 	if len(orders) > 0 {
@@ -68,8 +69,8 @@ func (t *tick) sweep(ctx context.Context) error {
 
 // findEndedByQuota returns orders for those of the indexers whose newest run the quota refused or stopped,
 // and the names whose status could not be read.
-func (t *tick) findEndedByQuota(indexers []string, lockout budget.Lockout) (orders []Order, missed []string) {
-	azure, cancel := context.WithTimeout(t.azure, requestLimit)
+func (t *tick) findEndedByQuota(indexers []string, lockout budget.Lockout) (orders []dispatch.Order, missed []string) {
+	azure, cancel := context.WithTimeout(t.Azure, dispatch.RequestLimit)
 	defer cancel()
 	_ = t.Gate.Scan(azure, indexers, func(i int, status run.Status, err error) error { // Nothing stops this scan.
 		if err != nil && !search.NotFound(err) {
@@ -89,15 +90,15 @@ func (t *tick) findEndedByQuota(indexers []string, lockout budget.Lockout) (orde
 		}
 		return nil
 	})
-	slices.SortFunc(orders, func(a, b Order) int { return strings.Compare(a.Indexer, b.Indexer) })
+	slices.SortFunc(orders, func(a, b dispatch.Order) int { return strings.Compare(a.Indexer, b.Indexer) })
 	slices.Sort(missed)
 	return orders, missed
 }
 
 // sweptOrder triggers an indexer once for each lockout. A run that we followed ourselves is left to its
 // own triggers, which wait for another or were cancelled, and one that we start now will catch up anyway.
-func sweptOrder(indexer string, began, refill time.Time) Order {
-	return Order{Indexer: indexer, Request: trigger.Request{Kind: trigger.CatchUp, Priority: budget.Bulk}, Before: func(r *state.Record) error {
+func sweptOrder(indexer string, began, refill time.Time) dispatch.Order {
+	return dispatch.Order{Indexer: indexer, Request: trigger.Request{Kind: trigger.CatchUp, Priority: budget.Bulk}, Before: func(r *state.Record) error {
 		if !r.CatchUpSince.Before(refill) || !r.LastRun.Start.Before(began) || r.Triggers.Running().Count > 0 {
 			return store.ErrUnchanged
 		}

@@ -1,9 +1,11 @@
-package dispatch
+package tick
 
 import (
 	"time"
 
 	"indexgate/internal/budget"
+	"indexgate/internal/cost"
+	"indexgate/internal/dispatch"
 	"indexgate/internal/policy"
 	"indexgate/internal/run"
 	"indexgate/internal/state"
@@ -21,7 +23,7 @@ type books struct {
 	// own is our recent runtime, and ownTotal all of it ever.
 	own      budget.OwnRuns
 	ownTotal time.Duration
-	peers    run.Peers
+	peers    cost.Peers
 	fleet    traffic.Fleet
 }
 
@@ -31,7 +33,7 @@ func (t *tick) addUp() books {
 	b := books{own: budget.OwnRuns{At: reading.At}}
 	members, lately := make([]traffic.Member, len(t.fleet)), reading.At.Add(-budget.MaxLag)
 	for i := range t.fleet {
-		r := t.fleet[i].record
+		r := t.fleet[i].Record
 		b.ownTotal += r.Totals.Runtime
 		members[i] = t.Member(r)
 		if r.InFlight() || r.LastRun.End.After(lately) {
@@ -41,9 +43,9 @@ func (t *tick) addUp() books {
 			b.addFlight(r, reading, t.Ticks)
 		}
 	}
-	b.peers = run.PeersOf(func(yield func(*run.Costs) bool) {
+	b.peers = cost.PeersOf(func(yield func(*cost.Model) bool) {
 		for i := range t.fleet {
-			if !yield(&t.fleet[i].record.Costs) {
+			if !yield(&t.fleet[i].Record.Costs) {
 				return
 			}
 		}
@@ -62,7 +64,7 @@ func (b *books) addFlight(r *state.Record, reading *budget.Budget, tick uint64) 
 	if !w.Attempt.Spending(reading.At, limit) {
 		return
 	}
-	outstanding := reading.Within(run.Outstanding(w.Grant.Cost, elapsed, limit))
+	outstanding := reading.Within(cost.Outstanding(w.Grant.Cost, elapsed, limit))
 	if w.Grant.Guessed {
 		b.guessed, b.atRisk = b.guessed+outstanding, b.atRisk+min(w.Grant.AtRisk, limit-elapsed)
 	}
@@ -73,7 +75,7 @@ func (b *books) addFlight(r *state.Record, reading *budget.Budget, tick uint64) 
 	b.running++
 	if w.Attempt.Phase != run.Running {
 		b.unseen++
-		if w.Attempt.Accepts > 0 && reading.At.Sub(w.Grant.At) >= minTick {
+		if w.Attempt.Accepts > 0 && reading.At.Sub(w.Grant.At) >= dispatch.MinTick {
 			b.queued++
 		}
 	}
@@ -85,7 +87,7 @@ func (t *tick) decideAll(s *state.Service, now time.Time, line []policy.Candidat
 		return nil, errLeaseLost
 	}
 	var others time.Duration
-	if t.budgetRead {
+	if t.BudgetRead {
 		s.ReadTick = s.Ticks
 		s.Ledger, others = s.Ledger.Observe(t.Watch.Last, t.books.ownTotal, t.books.own.Recent)
 	}
