@@ -64,7 +64,7 @@ func New(settings Settings, options Options) (*Function, error) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	if settings.tokens.Weak() || settings.readTokens.Weak() || settings.webhookTokens.Weak() {
+	if keys := settings.keys; keys.Full.Weak() || keys.Read.Weak() || keys.Webhook.Weak() {
 		log.Warn("a token is short enough to be guessed; make one with: openssl rand -hex 32")
 	}
 	onRetry := func(retry web.Retry) { log.Warn(retry.String()) }
@@ -88,8 +88,7 @@ func New(settings Settings, options Options) (*Function, error) {
 	return &Function{
 		queue: q, log: log,
 		handler: server.New(server.Options{
-			Queue: q, Backend: backend, Endpoint: settings.Endpoint, Log: log,
-			Tokens: settings.tokens, ReadTokens: settings.readTokens, WebhookTokens: settings.webhookTokens,
+			Queue: q, Backend: backend, Keys: settings.keys, Endpoint: settings.Endpoint, Log: log,
 		}),
 		notifier: notify.New(notify.Options{
 			URL: settings.notifyURL, Format: settings.notifyFormat, Service: settings.Endpoint.Host,

@@ -14,7 +14,7 @@ import (
 	"indexgate/internal/notify"
 	"indexgate/internal/run"
 	"indexgate/internal/search"
-	"indexgate/internal/server"
+	"indexgate/internal/server/auth"
 	"indexgate/internal/web"
 )
 
@@ -29,9 +29,9 @@ type Settings struct {
 	// APIVersion is empty for the default, and MoveFrom is as in state.Config.
 	APIVersion, MoveFrom string
 
-	tokens, readTokens, webhookTokens server.Tokens
-	notifyURL                         string
-	notifyFormat                      notify.Format
+	keys         auth.Keys
+	notifyURL    string
+	notifyFormat notify.Format
 	// getenv serves package entra, which reads the settings for signing in.
 	getenv func(string) string
 }
@@ -70,19 +70,19 @@ func ReadSettings(getenv func(string) string) (Settings, error) {
 		return err
 	})
 	read("INDEXGATE_TOKEN", "callers need it to get in; make one with: openssl rand -hex 32", func(value string) (err error) {
-		if s.tokens, err = server.ParseTokens(value); err == nil && s.tokens.Len() == 0 {
+		if s.keys.Full, err = auth.ParseTokens(value); err == nil && s.keys.Full.Len() == 0 {
 			return errors.New("it holds no token")
 		}
 		return err
 	})
 	read("INDEXGATE_WEBHOOK_TOKEN", "", func(value string) (err error) {
-		if s.webhookTokens, err = server.ParseTokens(value); s.tokens.Overlap(s.webhookTokens) {
+		if s.keys.Webhook, err = auth.ParseTokens(value); s.keys.Full.Overlap(s.keys.Webhook) {
 			return errors.New("it must differ from INDEXGATE_TOKEN, or it would open everything")
 		}
 		return err
 	})
 	read("INDEXGATE_READ_TOKEN", "", func(value string) (err error) {
-		if s.readTokens, err = server.ParseTokens(value); s.readTokens.Overlap(s.tokens) || s.readTokens.Overlap(s.webhookTokens) {
+		if s.keys.Read, err = auth.ParseTokens(value); s.keys.Read.Overlap(s.keys.Full) || s.keys.Read.Overlap(s.keys.Webhook) {
 			return errors.New("it must differ from INDEXGATE_TOKEN and INDEXGATE_WEBHOOK_TOKEN, or it would do more than read")
 		}
 		return err
@@ -131,9 +131,9 @@ func (s Settings) LogValue() slog.Value {
 		slog.String("endpoint", fmt.Sprint(s.Endpoint)),
 		slog.Int64("dailyCapSeconds", budget.Seconds(s.DailyCap)),
 		slog.Int64("settleSeconds", budget.Seconds(s.Settle)),
-		slog.Int("tokens", s.tokens.Len()),
-		slog.Int("readTokens", s.readTokens.Len()),
-		slog.Int("webhookTokens", s.webhookTokens.Len()),
+		slog.Int("tokens", s.keys.Full.Len()),
+		slog.Int("readTokens", s.keys.Read.Len()),
+		slog.Int("webhookTokens", s.keys.Webhook.Len()),
 		slog.Bool("notifies", s.notifyURL != ""),
 	)
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"indexgate/internal/dashboard"
 	"indexgate/internal/names"
+	"indexgate/internal/server/auth"
 )
 
 // storeFails is the headline when the cookie or the queue cannot be read.
@@ -25,12 +27,12 @@ func fromOwnPage(handle func(*Server, *http.Request) (reply, error)) func(*Serve
 }
 
 // visit finds out who is asking for a page or using a control: by the cookie, or by a bearer token.
-func (s *Server) visit(r *http.Request) (dashboard.Visit, access, error) {
-	byCookie, err := s.cookieAccess(r)
-	granted, query := max(byCookie, s.accessOf(bearer(r))), r.URL.Query()
+func (s *Server) visit(r *http.Request) (dashboard.Visit, auth.Access, error) {
+	byCookie, err := s.guard.CookieAccess(r)
+	granted, query := max(byCookie, s.guard.BearerAccess(r)), r.URL.Query()
 	return dashboard.Visit{
 		Endpoint: s.options.Endpoint, Place: dashboard.PlaceOf(query), Done: dashboard.DoneOf(query),
-		SignedIn: byCookie != none, Controls: granted == full,
+		SignedIn: byCookie != auth.None, Controls: granted == auth.Full,
 	}, granted, err
 }
 
@@ -40,9 +42,9 @@ func (s *Server) dashboard(r *http.Request) (reply, error) {
 	switch {
 	case err != nil: // The reader may have signed out, so the cause goes only to the log.
 		return problemPage(visit, storeFails, withoutCause(err))
-	case granted == none && bearer(r) != "":
+	case granted == auth.None && auth.HasBearer(r):
 		return reply{}, errUnauthorized
-	case granted == none:
+	case granted == auth.None:
 		return signInPage(visit.Place, false)
 	case visit.Place.Indexer != "":
 		return s.indexerPage(r.Context(), visit)
@@ -74,10 +76,10 @@ func (s *Server) indexerPage(ctx context.Context, visit dashboard.Visit) (reply,
 func (s *Server) control(r *http.Request) (reply, error) {
 	const failed = "That did not work."
 	visit, granted, err := s.visit(r)
-	if err == nil && granted == none {
+	if err == nil && granted == auth.None {
 		return signInPage(visit.Place, false)
 	} else if err == nil {
-		err = granted.require(full)
+		err = require(granted, auth.Full)
 	}
 	if err != nil {
 		return problemPage(visit, failed, withoutCause(err))
@@ -113,6 +115,32 @@ func (s *Server) act(ctx context.Context, action dashboard.Action, indexers stri
 	cancellation, err := s.options.Queue.CancelAll(ctx, chosen)
 	done.Indexers = len(cancellation.Indexers)
 	return done, err
+}
+
+func (s *Server) signIn(r *http.Request) (reply, error) {
+	form, err := readForm(r, maxOpenBody)
+	if err != nil {
+		return reply{}, err
+	}
+	place, cookie := dashboard.PlaceOf(r.URL.Query()), s.guard.SignIn(r, strings.TrimSpace(form.Get("token")))
+	if cookie == nil {
+		return signInPage(place, true)
+	}
+	return withCookie(redirect(place.URL("./")), cookie), nil
+}
+
+// signOut leaves the cookie in the browser unless the sign-out is stored, so that it can be tried again.
+func (s *Server) signOut(r *http.Request) (reply, error) {
+	cookie, err := s.guard.SignOut(r)
+	if err != nil {
+		return problemPage(dashboard.Visit{Endpoint: s.options.Endpoint, SignedIn: true}, "You are still signed in. Try again.", err)
+	}
+	return withCookie(redirect("./"), cookie), nil
+}
+
+func withCookie(answer reply, cookie *http.Cookie) reply {
+	answer.header.Set("Set-Cookie", cookie.String())
+	return answer
 }
 
 func signInPage(place dashboard.Place, refused bool) (reply, error) {

@@ -1,4 +1,4 @@
-// Package server is the function's HTTP side: its routes, its tokens and signing in to the dashboard.
+// Package server is the function's HTTP side: its routes, and what each reads and replies.
 // docs/openapi.yaml describes it, and the tests check that the two agree.
 package server
 
@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"indexgate/internal/queue"
+	"indexgate/internal/server/auth"
 	"indexgate/internal/store"
 	"indexgate/internal/web"
 )
@@ -20,13 +20,12 @@ import (
 // requestLimit is less than the 30 seconds that Event Grid and api.Client wait for a reply.
 const requestLimit = 25 * time.Second
 
-// Options describes a Server. Only ReadTokens and WebhookTokens may be left out.
+// Options describes a Server.
 type Options struct {
 	Queue *queue.Queue
 	// Backend keeps the dashboard's sign-outs, and gives the time.
 	store.Backend
-	// Tokens open everything. ReadTokens open only the GET routes, and WebhookTokens only the webhooks.
-	Tokens, ReadTokens, WebhookTokens Tokens
+	Keys auth.Keys
 	// Endpoint is the search service, which the dashboard names.
 	Endpoint *url.URL
 	Log      *slog.Logger
@@ -36,52 +35,57 @@ type Options struct {
 type Server struct {
 	options   Options
 	mux       *http.ServeMux
-	signOuts  *store.Collection[signOuts, *signOuts]
+	guard     *auth.Guard
 	readiness readiness
 }
 
 // route is one operation. Its path may end in one {parameter}.
 type route struct {
 	method, path string
-	// needs is the least access that a bearer token must give. With none, the handler decides.
-	needs  access
+	// needs is the least access that a bearer token must give. With None, the handler decides.
+	needs  auth.Access
 	handle func(*Server, *http.Request) (reply, error)
 }
 
 var routes = []route{
-	{http.MethodPost, "/triggers", full, (*Server).submit},
-	{http.MethodPost, "/triggers/find", full, (*Server).find},
-	{http.MethodPost, "/triggers/withdraw", full, (*Server).withdraw},
-	{http.MethodGet, "/triggers/{id}", readOnly, (*Server).trigger},
-	{http.MethodDelete, "/triggers/{id}", full, (*Server).cancel},
-	{http.MethodPost, "/check", full, (*Server).check},
-	{http.MethodGet, "/budget", readOnly, (*Server).budget},
-	{http.MethodGet, "/queue", readOnly, (*Server).queue},
-	{http.MethodPost, "/queue/pause", full, (*Server).pause},
-	{http.MethodPost, "/queue/resume", full, (*Server).resume},
-	{http.MethodPost, "/queue/retry", full, (*Server).retry},
-	{http.MethodPost, "/queue/cancel", full, (*Server).cancelAll},
-	{http.MethodGet, "/indexers/{name}", readOnly, (*Server).indexer},
-	{http.MethodGet, "/rules", readOnly, (*Server).rules},
-	{http.MethodPut, "/rules", full, (*Server).applyRules},
-	{http.MethodPost, "/webhooks/indexers/{name}", none, (*Server).indexerWebhook},
-	{http.MethodOptions, "/webhooks/indexers/{name}", none, (*Server).cloudEventsHandshake},
-	{http.MethodPost, "/webhooks/blobs", none, (*Server).blobWebhook},
-	{http.MethodOptions, "/webhooks/blobs", none, (*Server).cloudEventsHandshake},
-	{http.MethodGet, "/", none, (*Server).dashboard},
-	{http.MethodPost, "/", none, fromOwnPage((*Server).signIn)},
-	{http.MethodPost, "/sign-out", none, fromOwnPage((*Server).signOut)},
-	{http.MethodPost, "/controls", none, fromOwnPage((*Server).control)},
-	{http.MethodGet, "/metrics", readOnly, (*Server).metrics},
-	{http.MethodGet, "/healthz", none, (*Server).alive},
-	{http.MethodGet, "/readyz", none, (*Server).ready},
+	{http.MethodPost, "/triggers", auth.Full, (*Server).submit},
+	{http.MethodPost, "/triggers/find", auth.Full, (*Server).find},
+	{http.MethodPost, "/triggers/withdraw", auth.Full, (*Server).withdraw},
+	{http.MethodGet, "/triggers/{id}", auth.ReadOnly, (*Server).trigger},
+	{http.MethodDelete, "/triggers/{id}", auth.Full, (*Server).cancel},
+	{http.MethodPost, "/check", auth.Full, (*Server).check},
+	{http.MethodGet, "/budget", auth.ReadOnly, (*Server).budget},
+	{http.MethodGet, "/queue", auth.ReadOnly, (*Server).queue},
+	{http.MethodPost, "/queue/pause", auth.Full, (*Server).pause},
+	{http.MethodPost, "/queue/resume", auth.Full, (*Server).resume},
+	{http.MethodPost, "/queue/retry", auth.Full, (*Server).retry},
+	{http.MethodPost, "/queue/cancel", auth.Full, (*Server).cancelAll},
+	{http.MethodGet, "/indexers/{name}", auth.ReadOnly, (*Server).indexer},
+	{http.MethodGet, "/rules", auth.ReadOnly, (*Server).rules},
+	{http.MethodPut, "/rules", auth.Full, (*Server).applyRules},
+	{http.MethodPost, "/webhooks/indexers/{name}", auth.None, (*Server).indexerWebhook},
+	{http.MethodOptions, "/webhooks/indexers/{name}", auth.None, (*Server).cloudEventsHandshake},
+	{http.MethodPost, "/webhooks/blobs", auth.None, (*Server).blobWebhook},
+	{http.MethodOptions, "/webhooks/blobs", auth.None, (*Server).cloudEventsHandshake},
+	{http.MethodGet, "/", auth.None, (*Server).dashboard},
+	{http.MethodPost, "/", auth.None, fromOwnPage((*Server).signIn)},
+	{http.MethodPost, "/sign-out", auth.None, fromOwnPage((*Server).signOut)},
+	{http.MethodPost, "/controls", auth.None, fromOwnPage((*Server).control)},
+	{http.MethodGet, "/metrics", auth.ReadOnly, (*Server).metrics},
+	{http.MethodGet, "/healthz", auth.None, (*Server).alive},
+	{http.MethodGet, "/readyz", auth.None, (*Server).ready},
 }
 
-var errNoRoute = refuse(http.StatusNotFound, "", "there is no such route; triggers go to POST /triggers, /webhooks/indexers/NAME or /webhooks/blobs")
+var (
+	errNoRoute      = refuse(http.StatusNotFound, "", "there is no such route; triggers go to POST /triggers, /webhooks/indexers/NAME or /webhooks/blobs")
+	errUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
+		"the token is missing or wrong: send Authorization: Bearer TOKEN (the webhook token opens only the webhook routes)")
+	errReadOnly = refuse(http.StatusForbidden, "Authorization", "the read token opens only the GET routes: this needs INDEXGATE_TOKEN")
+)
 
 // New returns a server. It does no I/O.
 func New(options Options) *Server {
-	s := &Server{options: options, mux: http.NewServeMux(), signOuts: store.NewCollection[signOuts](options.Backend, "sign-outs")}
+	s := &Server{options: options, mux: http.NewServeMux(), guard: auth.New(options.Keys, options.Backend)}
 	byPattern := map[string][]route{}
 	for _, rt := range routes {
 		pattern := rt.path
@@ -121,7 +125,7 @@ func (s *Server) callMethod(methods []route, r *http.Request) (reply, error) {
 	var allowed []string
 	for _, rt := range methods {
 		if rt.method == r.Method || rt.method == http.MethodGet && r.Method == http.MethodHead {
-			if err := s.accessOf(bearer(r)).require(rt.needs); err != nil {
+			if err := require(s.guard.BearerAccess(r), rt.needs); err != nil {
 				return reply{}, err
 			}
 			return rt.handle(s, r)
@@ -131,6 +135,17 @@ func (s *Server) callMethod(methods []route, r *http.Request) (reply, error) {
 	answer := problemReply(refuse(http.StatusMethodNotAllowed, "", "%s takes %s", methods[0].path, strings.Join(allowed, " or ")))
 	answer.header.Set("Allow", strings.Join(allowed, ", "))
 	return answer, nil
+}
+
+// require returns the refusal for a caller who has less access than is needed.
+func require(granted, needed auth.Access) error {
+	switch {
+	case granted >= needed:
+		return nil
+	case granted == auth.None:
+		return errUnauthorized
+	}
+	return errReadOnly
 }
 
 // handler writes and logs the result of handle. An error that comes with no reply is sent as a problem.
@@ -166,8 +181,7 @@ func (s *Server) log(r *http.Request, routePath string, status int, err error, t
 		slog.Int("status", status), slog.Int64("ms", took.Milliseconds()),
 	}
 	if err != nil {
-		secrets := slices.Concat(s.options.Tokens.plain, s.options.ReadTokens.plain, s.options.WebhookTokens.plain)
-		attrs = append(attrs, slog.String("error", web.Excerpt(err.Error(), secrets...)))
+		attrs = append(attrs, slog.String("error", web.Excerpt(err.Error(), s.options.Keys.Secrets()...)))
 	}
 	s.options.Log.LogAttrs(r.Context(), level, "request", attrs...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"indexgate/internal/names"
 	"indexgate/internal/queue"
+	"indexgate/internal/server/auth"
 	"indexgate/internal/webhook"
 )
 
@@ -14,7 +15,7 @@ var errWebhookUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
 	"the token is missing or wrong: send Authorization: Bearer TOKEN, or add the webhook token as ?token=TOKEN")
 
 func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
-	if !s.opensWebhooks(r) {
+	if !s.guard.OpensWebhooks(r) {
 		return anonymousDelivery(r)
 	}
 	body, err := readBody(r, maxOpenBody, maxWebhookBody)
@@ -33,7 +34,7 @@ func (s *Server) indexerWebhook(r *http.Request) (reply, error) {
 }
 
 func (s *Server) blobWebhook(r *http.Request) (reply, error) {
-	if !s.opensWebhooks(r) {
+	if !s.guard.OpensWebhooks(r) {
 		return anonymousDelivery(r)
 	}
 	body, err := readBody(r, maxBody, maxBody)
@@ -66,8 +67,10 @@ func forThirdParty(err error) error {
 }
 
 // anonymousDelivery serves a caller without a good token, who may only send Event Grid's validation handshake.
+// A handshake with a wrong token fails, so that the subscription is refused while someone is watching.
+// Otherwise each of its events would be, and Event Grid does not repeat those.
 func anonymousDelivery(r *http.Request) (reply, error) {
-	if presentsToken(r) {
+	if auth.HasToken(r) {
 		return reply{}, errWebhookUnauthorized
 	}
 	body, _ := readBody(r, maxOpenBody, maxOpenBody) // What cannot be read is no handshake.
@@ -77,10 +80,6 @@ func anonymousDelivery(r *http.Request) (reply, error) {
 	return reply{}, errWebhookUnauthorized
 }
 
-// presentsToken lets a handshake fail on a wrong token. The subscription is then refused while someone
-// is watching; otherwise each of its events would be, and Event Grid does not repeat those.
-func presentsToken(r *http.Request) bool { return bearer(r) != "" || queryToken(r) != "" }
-
 func eventGridHandshake(delivery webhook.Delivery) (reply, error) {
 	return jsonReply(http.StatusOK, struct {
 		Code string `json:"validationResponse"`
@@ -89,7 +88,7 @@ func eventGridHandshake(delivery webhook.Delivery) (reply, error) {
 
 // cloudEventsHandshake consents to deliveries from any origin, since each must still bring a token.
 func (s *Server) cloudEventsHandshake(r *http.Request) (reply, error) {
-	if presentsToken(r) && !s.opensWebhooks(r) {
+	if auth.HasToken(r) && !s.guard.OpensWebhooks(r) {
 		return reply{}, errWebhookUnauthorized
 	}
 	header := http.Header{"Allow": {"POST, OPTIONS"}}

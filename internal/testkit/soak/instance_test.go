@@ -14,6 +14,7 @@ import (
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
 	"indexgate/internal/server"
+	"indexgate/internal/server/auth"
 	"indexgate/internal/store"
 	"indexgate/internal/testkit/searchsim"
 )
@@ -39,7 +40,7 @@ type instance struct {
 func (w *world) newInstance() *instance {
 	in := &instance{world: w, skew: pick(w, 0, 0, 40*time.Second, -7*time.Minute, 3*time.Hour)}
 	endpoint, endpointErr := search.ParseEndpoint(searchsim.Endpoint)
-	tokens, tokensErr := server.ParseTokens(token)
+	tokens, tokensErr := auth.ParseTokens(token)
 	if err := errors.Join(endpointErr, tokensErr); err != nil {
 		w.t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func (w *world) newInstance() *instance {
 	client := search.New(search.Config{Endpoint: endpoint, Credential: search.Key(adminKey), Clock: in, Transport: in, Tries: 1})
 	in.queue = queue.New(queue.Options{Store: in, Gate: gate.Gate{Search: client, Parallel: 1}, Clock: in, Log: log, Random: w.chance.Uint64,
 		Settle: w.settle, DailyCap: w.dailyCap, Alarm: in.setAlarm})
-	in.handler = server.New(server.Options{Queue: in.queue, Tokens: tokens, Backend: store.Backend{Clock: in}, Log: log})
+	in.handler = server.New(server.Options{Queue: in.queue, Keys: auth.Keys{Full: tokens}, Backend: store.Backend{Clock: in}, Log: log})
 	return in
 }
 

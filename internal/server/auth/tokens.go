@@ -1,4 +1,4 @@
-package server
+package auth
 
 import (
 	"crypto/sha256"
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -16,42 +15,6 @@ import (
 
 // strongToken is the length below which a token may be guessed.
 const strongToken = 16
-
-var (
-	errUnauthorized = refuse(http.StatusUnauthorized, "Authorization",
-		"the token is missing or wrong: send Authorization: Bearer TOKEN (the webhook token opens only the webhook routes)")
-	errReadOnly = refuse(http.StatusForbidden, "Authorization", "the read token opens only the GET routes: this needs INDEXGATE_TOKEN")
-)
-
-// access is what a token opens. Each level includes those before it.
-type access int
-
-const (
-	none access = iota
-	readOnly
-	full
-)
-
-func (s *Server) accessOf(token string) access {
-	switch {
-	case s.options.Tokens.has(token):
-		return full
-	case s.options.ReadTokens.has(token):
-		return readOnly
-	}
-	return none
-}
-
-// require returns the refusal for a caller who has less access than is needed.
-func (a access) require(needed access) error {
-	switch {
-	case a >= needed:
-		return nil
-	case a == none:
-		return errUnauthorized
-	}
-	return errReadOnly
-}
 
 // Tokens are the secrets that open the same routes. They never print themselves, and the zero value opens nothing.
 type Tokens struct{ plain []string }
@@ -91,22 +54,4 @@ func (t Tokens) has(presented string) bool {
 		found |= subtle.ConstantTimeCompare(digest[:], want[:])
 	}
 	return found == 1
-}
-
-// bearer returns the token of the Authorization header, or "".
-func bearer(r *http.Request) string {
-	if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
-		return words[1]
-	}
-	return ""
-}
-
-// queryToken returns the token of the URL, or "". No token has a space, so one stands for a + that was not escaped.
-func queryToken(r *http.Request) string {
-	return strings.ReplaceAll(r.URL.Query().Get("token"), " ", "+")
-}
-
-// opensWebhooks takes only a webhook token from the URL, because URLs end up in other people's logs.
-func (s *Server) opensWebhooks(r *http.Request) bool {
-	return s.options.Tokens.has(bearer(r)) || s.options.WebhookTokens.has(bearer(r)) || s.options.WebhookTokens.has(queryToken(r))
 }
