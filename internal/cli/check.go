@@ -29,7 +29,7 @@ func checkMode(ctx context.Context, s *invocation) error {
 // runMode decides, starts the indexers and follows their runs.
 func runMode(ctx context.Context, s *invocation) error {
 	if s.ViaFunction {
-		return remote.Run(ctx, s.Step, s.function, remote.ResetKey(s.Request, s.in.idempotencyKey, s.runner.StepIdentity()))
+		return remote.Run(ctx, s.Step, s.function, remote.ResetKey(s.Request, s.in.IdempotencyKey, s.runner.StepIdentity()))
 	}
 	return direct.Run(ctx, s.Step, s.gate)
 }

@@ -1,5 +1,5 @@
-// Package cli is the Action and the command line: it reads the flags or inputs, runs the mode that
-// they name, and writes the outputs.
+// Package cli is the Action and the command line: it connects to the service or the function, runs the
+// mode that the inputs name, and writes the outputs.
 package cli
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"indexgate/internal/api"
 	"indexgate/internal/cli/console"
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
@@ -39,7 +40,7 @@ type System struct {
 // decides the exit code.
 type invocation struct {
 	progress.Step
-	in     inputs
+	in     input.Values
 	runner console.Runner
 
 	// A mode works either on the service or through the function.
@@ -58,9 +59,9 @@ func (s *invocation) show(p *view.Page) {
 	s.summary.WriteString(p.Markdown())
 }
 
-var modes = map[mode]func(context.Context, *invocation) error{
-	modeCheck: checkMode, modeRun: runMode, modeReport: reportMode, modePlan: planMode, modeVerify: verifyMode,
-	modeQueue: queueMode, modeStatus: statusMode, modeRules: rulesMode,
+var modes = map[input.Mode]func(context.Context, *invocation) error{
+	input.ModeCheck: checkMode, input.ModeRun: runMode, input.ModeReport: reportMode, input.ModePlan: planMode, input.ModeVerify: verifyMode,
+	input.ModeQueue: queueMode, input.ModeStatus: statusMode, input.ModeRules: rulesMode,
 }
 
 // Main runs the program and returns its exit code. Ending ctx cancels the step, which still writes its outputs.
@@ -69,23 +70,23 @@ func Main(ctx context.Context, sys System) int {
 		sys.Clock = clock.Real{}
 	}
 	s := &invocation{runner: console.NewRunner(sys.Getenv, sys.Stdout, len(sys.Args) > 0)}
-	line, err := parse(sys, s.runner)
+	line, err := input.Parse(sys.Args, s.runner, sys.Stdout, sys.Stderr)
 	logTo, jsonTo := sys.Stdout, io.Discard
 	if line.JSON {
 		logTo, jsonTo = sys.Stderr, sys.Stdout
 	}
 	s.Log, s.Result = console.New(logTo, sys.Stderr, s.runner, sys.Terminal), result.New()
-	for _, secret := range line.secrets(sys.Getenv) {
+	for _, secret := range line.Secrets(sys.Getenv) {
 		s.Log.Hide(secret)
 	}
 	switch {
-	case err == nil && (line.Help || fold(line.Command) == "help"):
-		return result.ExitCode(line.printUsage())
-	case err == nil && (line.Version || fold(line.Command) == "version"):
+	case err == nil && line.WantsHelp():
+		return result.ExitCode(line.PrintUsage())
+	case err == nil && line.WantsVersion():
 		s.Log.Print("indexgate " + sys.Version)
 		return result.ExitPass
 	case err == nil:
-		s.in, err = line.inputs(sys.Getenv)
+		s.in, err = line.Values(sys.Getenv)
 	}
 	if err == nil {
 		err = perform(ctx, sys, s)
@@ -95,12 +96,12 @@ func Main(ctx context.Context, sys System) int {
 
 // perform runs the mode within the timeout.
 func perform(ctx context.Context, sys System, s *invocation) error {
-	s.Options, s.Timer = s.in.Options, progress.StartTimer(sys.Clock, s.in.timeout)
-	ctx, cancel := context.WithTimeout(ctx, s.in.timeout)
+	s.Options, s.Timer = s.in.Options, progress.StartTimer(sys.Clock, s.in.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, s.in.Timeout)
 	defer cancel()
 	err := connect(sys, s)
 	if err == nil {
-		err = modes[s.in.mode](ctx, s)
+		err = modes[s.in.Mode](ctx, s)
 	}
 	switch stop := s.Timer.Err(ctx); {
 	case errors.Is(err, context.Canceled):

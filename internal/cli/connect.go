@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/entra"
 	"indexgate/internal/gate"
@@ -16,7 +17,7 @@ import (
 // connect sets up the function's client or the gate. It makes no request.
 func connect(sys System, s *invocation) error {
 	config := web.Config{Clock: sys.Clock, Transport: sys.Transport, OnRetry: func(r web.Retry) { s.Log.Logf("%s", r) }}
-	if s.in.verb == verbCheck {
+	if s.in.Verb == input.VerbCheck {
 		return nil
 	}
 	// A misspelt INDEXGATE_URL would send a run round the function's queue.
@@ -26,7 +27,7 @@ func connect(sys System, s *invocation) error {
 	if s.ViaFunction {
 		return connectFunction(sys, s, config)
 	}
-	address := cmp.Or(s.in.endpoint, strings.TrimSpace(sys.Getenv("AZURE_SEARCH_ENDPOINT")))
+	address := cmp.Or(s.in.Endpoint, strings.TrimSpace(sys.Getenv("AZURE_SEARCH_ENDPOINT")))
 	if address == "" {
 		return result.BadInput("endpoint", "give the search service as https://NAME.search.windows.net or NAME, or set AZURE_SEARCH_ENDPOINT; see indexgate --help")
 	}
@@ -35,46 +36,46 @@ func connect(sys System, s *invocation) error {
 		return result.BadInput("endpoint", "%w", err)
 	}
 	credential, err := entra.Choose(entra.Settings{
-		Endpoint: endpoint, APIKey: s.in.apiKey, ClientID: s.in.clientID, TenantID: s.in.tenantID, Getenv: sys.Getenv,
+		Endpoint: endpoint, APIKey: s.in.APIKey, ClientID: s.in.ClientID, TenantID: s.in.TenantID, Getenv: sys.Getenv,
 		Assertion: s.runner.IDTokens(web.New(config), entra.Audience(endpoint)), Mask: s.Log.Hide,
 		Clock: config.Clock, Transport: config.Transport, OnRetry: config.OnRetry,
 	})
 	if err != nil {
 		return result.InputError{Err: err}
 	}
-	if s.in.mode == modePlan && !search.ShowsCaches(s.in.apiVersion) {
+	if s.in.Mode == input.ModePlan && !search.ShowsCaches(s.in.APIVersion) {
 		s.Log.Warn("This api-version hides enrichment caches, which writing a schedule would then delete, so plan uses " + search.DefaultAPIVersion + ".")
-		s.in.apiVersion = search.DefaultAPIVersion
+		s.in.APIVersion = search.DefaultAPIVersion
 	}
 	s.gate = gate.Gate{Search: search.New(search.Config{
-		Endpoint: endpoint, APIVersion: s.in.apiVersion, Credential: credential,
+		Endpoint: endpoint, APIVersion: s.in.APIVersion, Credential: credential,
 		Clock: config.Clock, Transport: config.Transport, OnRetry: config.OnRetry,
 	})}
 	return nil
 }
 
 func connectFunction(sys System, s *invocation, config web.Config) error {
-	token := cmp.Or(s.in.functionToken, strings.TrimSpace(sys.Getenv("INDEXGATE_TOKEN")))
-	if token == "" && s.in.onlyReads() {
+	token := cmp.Or(s.in.FunctionToken, strings.TrimSpace(sys.Getenv("INDEXGATE_TOKEN")))
+	if token == "" && s.in.OnlyReads() {
 		token = strings.TrimSpace(sys.Getenv("INDEXGATE_READ_TOKEN"))
 	}
 	switch {
-	case token == "" && s.in.onlyReads():
+	case token == "" && s.in.OnlyReads():
 		return result.BadInput("function-token", "give one of the function's tokens here, in INDEXGATE_TOKEN or in INDEXGATE_READ_TOKEN")
-	case token == "" && s.in.urlFromEnvironment && s.in.mode.decides():
+	case token == "" && s.in.URLFromEnvironment && s.in.Mode.Decides():
 		return result.BadInput("function-token", "INDEXGATE_URL is set, so give the function's token too, here or in INDEXGATE_TOKEN, "+
 			"or set function-url to none to go round the function and its queue")
 	case !api.IsToken(token):
 		return result.BadInput("function-token", "give one of the function's tokens, with no comma or space, here or in INDEXGATE_TOKEN")
 	}
 	var err error
-	if s.function, err = api.NewClient(s.in.functionURL, token, config); err != nil {
+	if s.function, err = api.NewClient(s.in.FunctionURL, token, config); err != nil {
 		return result.BadInput("function-url", "%w", err)
 	}
-	if s.in.urlFromEnvironment && s.in.mode.decides() {
+	if s.in.URLFromEnvironment && s.in.Mode.Decides() {
 		s.Log.Logf("Going through the function, because INDEXGATE_URL is set. To go straight to Azure, give function-url: none.")
 	}
-	if s.RequiredEndpoint == "" && s.in.endpoint+s.in.clientID+s.in.tenantID+s.in.apiVersion+string(s.in.apiKey) != "" {
+	if s.RequiredEndpoint == "" && s.in.Endpoint+s.in.ClientID+s.in.TenantID+s.in.APIVersion+string(s.in.APIKey) != "" {
 		s.Log.Warn("The function reaches its own search service, so endpoint, api-version and the Azure credentials are not used.")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
 	"indexgate/internal/text"
@@ -20,12 +21,12 @@ func finish(s *invocation, err error, jsonTo io.Writer) int {
 		s.Log.Error(err.Error())
 	}
 	s.Result.Message = text.Line(s.Log.Redact(s.Result.Message))
-	if s.in.mode == modeRun {
+	if s.in.Mode == input.ModeRun {
 		s.Result.Total()
 	}
 	if s.reply == nil {
 		s.reply = s.Result
-		s.summary.WriteString(view.Summary(string(s.in.mode), s.Result, code).Markdown())
+		s.summary.WriteString(view.Summary(string(s.in.Mode), s.Result, code).Markdown())
 	} else if err != nil {
 		s.summary.WriteString("\n**" + text.Markdown(s.Result.Message) + "**\n")
 	}

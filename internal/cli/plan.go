@@ -102,14 +102,14 @@ func newPlanReply(r *result.Result, p plan.Plan, w plan.Writes, warnings []strin
 func planOptions(s *invocation) (o plan.Options, err error) {
 	o = plan.Options{Reserve: s.Request.Reserve, Explicit: len(s.Request.Patterns) > 0, Estimate: s.Request.Estimate}
 	switch {
-	case s.in.restore:
+	case s.in.Restore:
 		o.Goal = plan.Restore
-		_, o.Rules, err = readRules(s.in.rulesFile)
-	case s.in.unschedule:
-		if o.Goal = plan.Unschedule; s.in.rulesFile != "" {
-			_, o.Rules, err = readRulesToExtend(s.in.rulesFile)
+		_, o.Rules, err = readRules(s.in.RulesFile)
+	case s.in.Unschedule:
+		if o.Goal = plan.Unschedule; s.in.RulesFile != "" {
+			_, o.Rules, err = readRulesToExtend(s.in.RulesFile)
 		}
-	case s.in.rulesFile != "":
+	case s.in.RulesFile != "":
 		s.Log.Warn("A plan uses rules only with unschedule or restore, so the file is not used.")
 	}
 	return o, err
@@ -127,7 +127,7 @@ func planMode(ctx context.Context, s *invocation) error {
 	}
 	p := plan.New(f, options)
 	writes := p.Writes(f.Decision)
-	words := view.PlanPage{Plan: p, Writes: writes, Apply: s.in.apply, Lockout: f.Budget.Exhausted, RulesFile: s.in.rulesFile, Rules: options.Rules}
+	words := view.PlanPage{Plan: p, Writes: writes, Apply: s.in.Apply, Lockout: f.Budget.Exhausted, RulesFile: s.in.RulesFile, Rules: options.Rules}
 	words.Warnings = append(f.Warnings(), words.MoveWarnings()...)
 	if p.Goal == plan.Restore {
 		words.Warnings = append(words.Warnings, plan.MissingFrom(f, options.Rules)...)
@@ -143,15 +143,15 @@ func planMode(ctx context.Context, s *invocation) error {
 	case p.Over > 0:
 		s.Result.Allowed, s.Result.Reason = false, budget.ExceedsQuota
 		return s.Block(words.Lead() + " No schedule was changed.")
-	case !s.in.apply || reply.Changes == 0:
+	case !s.in.Apply || reply.Changes == 0:
 		return nil
 	}
-	if p.Goal == plan.Unschedule && s.in.rulesFile != "" {
-		if err := saveSchedules(s.in.rulesFile, p); err != nil {
+	if p.Goal == plan.Unschedule && s.in.RulesFile != "" {
+		if err := saveSchedules(s.in.RulesFile, p); err != nil {
 			return fmt.Errorf("%w; no schedule was removed", err)
 		}
 		note := &view.Page{}
-		note.Linef("The schedules are saved in %s. Keep that file, and start its timers now with: indexgate rules apply %[1]s", s.in.rulesFile)
+		note.Linef("The schedules are saved in %s. Keep that file, and start its timers now with: indexgate rules apply %[1]s", s.in.RulesFile)
 		s.show(note)
 	}
 	if err := applyPlan(ctx, s, p, writes, reply); err != nil || len(writes.Later) == 0 {

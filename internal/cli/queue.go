@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/remote"
 	"indexgate/internal/cli/view"
@@ -14,16 +15,16 @@ import (
 // queueMode is the command for the person on call.
 func queueMode(ctx context.Context, s *invocation) (err error) {
 	var message string
-	switch s.in.verb {
-	case verbPause:
+	switch s.in.Verb {
+	case input.VerbPause:
 		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{Paused: true}, s.function.Pause(ctx) })
 		message = "Paused: the function accepts triggers and starts no runs until indexgate queue resume. Runs in flight go on."
-	case verbResume:
+	case input.VerbResume:
 		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{}, s.function.Resume(ctx) })
 		message = "Resumed: waiting triggers start as the budget allows."
-	case verbRetry:
+	case input.VerbRetry:
 		message, err = retryFailed(ctx, s)
-	case verbCancel:
+	case input.VerbCancel:
 		message, err = cancelTriggers(ctx, s)
 	default:
 		return showQueue(ctx, s)

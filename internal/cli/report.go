@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
@@ -45,7 +46,7 @@ func snapshot(ctx context.Context, s *invocation) (fleet.Snapshot, api.Decision,
 	var f fleet.Snapshot
 	err := s.Retry(ctx, progress.Throttled, func() (err error) {
 		f, err = s.gate.Snapshot(ctx, gate.FleetRequest{
-			Request: s.Request, Skillsets: s.in.mode == modeReport,
+			Request: s.Request, Skillsets: s.in.Mode == input.ModeReport,
 			Progress: func(done, total int) { s.Log.Progress("Reading indexers", done, total) },
 		})
 		return err

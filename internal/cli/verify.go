@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"indexgate/internal/api"
+	"indexgate/internal/cli/input"
 	"indexgate/internal/cli/progress"
 	"indexgate/internal/cli/result"
 	"indexgate/internal/cli/view"
@@ -50,7 +51,7 @@ func verifyMode(ctx context.Context, s *invocation) error {
 	s.Result.Message = fmt.Sprintf("Of %d assumptions, %d held, %d broken, %d not observable.",
 		len(checks), tally[verify.Held], tally[verify.Broken], tally[verify.NotObservable])
 	p := &view.Page{}
-	p.Title(string(modeVerify), s.Result.Message)
+	p.Title(string(input.ModeVerify), s.Result.Message)
 	p.Gap()
 	for _, c := range checks {
 		p.Linef("%s: %s", strings.ToUpper(strings.ReplaceAll(string(c.Result), "-", " ")), c.Assumption)

@@ -1,7 +1,9 @@
-package cli
+// Package input reads and checks the command line's flags, which are also the Action's inputs.
+package input
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -31,9 +33,9 @@ Commands:
 
 Exit codes: 0 pass; 1 error, or a failed or timed-out run; 2 bad input; 3 the budget is in the way.`
 
-// commandLine is the one definition of the inputs, as they were typed. Each flag in the group
+// CommandLine is the one definition of the inputs, as they were typed. Each flag in the group
 // "Inputs" is also an input of the Action; a test holds action.yml and the docs to them.
-type commandLine struct {
+type CommandLine struct {
 	// The words are three fields, because flags may stand between fields but not within one.
 	Command string   `arg:"" optional:"" help:"One of the commands above."`
 	First   string   `arg:"" optional:"" name:"indexer" help:"A name or a glob; after queue or rules, what to do."`
@@ -89,14 +91,14 @@ func (t *toggle) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-// parse reads the arguments, or with none the Action's inputs. It does not judge the values.
-func parse(sys System, r console.Runner) (*commandLine, error) {
-	line := &commandLine{}
+// Parse reads the arguments, or with none the Action's inputs. It does not judge the values.
+func Parse(args []string, r console.Runner, stdout, stderr io.Writer) (*CommandLine, error) {
+	line := &CommandLine{}
 	options := []kong.Option{
 		kong.Name("indexgate"), kong.Description(description), kong.NoDefaultHelp(),
-		kong.Writers(sys.Stdout, sys.Stderr), kong.WithHyphenPrefixedParameters(true),
+		kong.Writers(stdout, stderr), kong.WithHyphenPrefixedParameters(true),
 	}
-	if len(sys.Args) == 0 {
+	if len(args) == 0 {
 		options = append(options, kong.Resolvers(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 			if value := r.Input(flag.Name); value != "" && flag.Group != nil {
 				return value, nil
@@ -108,17 +110,24 @@ func parse(sys System, r console.Runner) (*commandLine, error) {
 	if err != nil {
 		return line, err
 	}
-	if line.parsed, err = parser.Parse(sys.Args); err != nil {
-		line.JSON = slices.Contains(sys.Args, "--json")
+	if line.parsed, err = parser.Parse(args); err != nil {
+		line.JSON = slices.Contains(args, "--json")
 		return line, result.InputError{Err: fmt.Errorf("%w; see indexgate --help", err)}
 	}
 	return line, nil
 }
 
-func (c *commandLine) printUsage() error { return c.parsed.PrintUsage(false) }
+// WantsHelp reports whether the user asked for the usage, as a flag or as a command.
+func (c *CommandLine) WantsHelp() bool { return c.Help || fold(c.Command) == "help" }
 
-// secrets returns every secret that the user may have given, whether or not it will be used.
-func (c *commandLine) secrets(getenv func(string) string) []string {
+// WantsVersion is WantsHelp for the version.
+func (c *CommandLine) WantsVersion() bool { return c.Version || fold(c.Command) == "version" }
+
+// PrintUsage writes the help.
+func (c *CommandLine) PrintUsage() error { return c.parsed.PrintUsage(false) }
+
+// Secrets returns every secret that the user may have given, whether or not it will be used.
+func (c *CommandLine) Secrets(getenv func(string) string) []string {
 	return []string{
 		c.APIKey, c.FunctionToken,
 		getenv("AZURE_SEARCH_API_KEY"), getenv("AZURE_CLIENT_SECRET"), getenv("INDEXGATE_TOKEN"), getenv("INDEXGATE_READ_TOKEN"),

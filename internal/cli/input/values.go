@@ -1,4 +1,4 @@
-package cli
+package input
 
 import (
 	"cmp"
@@ -18,28 +18,28 @@ import (
 	"indexgate/internal/text"
 )
 
-// inputs is what the user asked for, checked.
-type inputs struct {
-	mode mode
-	verb verb // in modeQueue and modeRules
+// Values is what the user asked for, checked.
+type Values struct {
+	Mode Mode
+	Verb Verb // in ModeQueue and ModeRules
 	progress.Options
-	timeout                    time.Duration
-	apply, unschedule, restore bool
-	rulesFile                  string
+	Timeout                    time.Duration
+	Apply, Unschedule, Restore bool
+	RulesFile                  string
 
-	endpoint, clientID, tenantID, apiVersion   string
-	apiKey                                     search.Key
-	functionURL, functionToken, idempotencyKey string
-	// urlFromEnvironment means that functionURL is the value of INDEXGATE_URL.
-	urlFromEnvironment bool
+	Endpoint, ClientID, TenantID, APIVersion   string
+	APIKey                                     search.Key
+	FunctionURL, FunctionToken, IdempotencyKey string
+	// URLFromEnvironment means that FunctionURL is the value of INDEXGATE_URL.
+	URLFromEnvironment bool
 }
 
-// inputs checks the values. Its error is the first that is wrong; the mode is set even then, if it is one.
-func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
+// Values checks what was typed. Its error is the first value that is wrong; the mode is set even then, if it is one.
+func (c *CommandLine) Values(getenv func(string) string) (Values, error) {
 	var r reader
-	in := inputs{
-		endpoint: strings.TrimSpace(c.Endpoint), clientID: c.ClientID, tenantID: c.TenantID, apiVersion: c.APIVersion,
-		apiKey: search.Key(c.APIKey), functionToken: strings.TrimSpace(c.FunctionToken), idempotencyKey: strings.TrimSpace(c.IdempotencyKey),
+	in := Values{
+		Endpoint: strings.TrimSpace(c.Endpoint), ClientID: c.ClientID, TenantID: c.TenantID, APIVersion: c.APIVersion,
+		APIKey: search.Key(c.APIKey), FunctionToken: strings.TrimSpace(c.FunctionToken), IdempotencyKey: strings.TrimSpace(c.IdempotencyKey),
 	}
 	arguments := in.readCommand(&r, c)
 	var err error
@@ -62,32 +62,32 @@ func (c *commandLine) inputs(getenv func(string) string) (inputs, error) {
 	in.OnLow = oneOf(&r, "on-low", c.OnLow, progress.Fail, progress.Continue, progress.Wait, progress.Queue)
 	in.Request.Reset = r.toggle("reset", c.Reset)
 	in.WaitForCompletion = r.toggle("wait-for-completion", c.WaitForCompletion)
-	in.timeout = r.length("timeout", c.Timeout)
+	in.Timeout = r.length("timeout", c.Timeout)
 	settle, err := budget.ParseDuration(c.Settle)
 	r.note("settle", err)
 	if in.Request.Priority != budget.Urgent {
-		in.Settle = min(settle, in.timeout/10)
+		in.Settle = min(settle, in.Timeout/10)
 	}
-	in.apply, in.unschedule = r.toggle("apply", c.Apply), r.toggle("unschedule", c.Unschedule)
-	in.restore = r.toggle("restore", c.Restore)
+	in.Apply, in.Unschedule = r.toggle("apply", c.Apply), r.toggle("unschedule", c.Unschedule)
+	in.Restore = r.toggle("restore", c.Restore)
 	in.chooseFunction(strings.TrimSpace(c.FunctionURL), strings.TrimSpace(getenv("INDEXGATE_URL")))
-	in.ViaFunction = in.functionURL != ""
-	in.HandsOver = in.ViaFunction && in.mode == modeRun
+	in.ViaFunction = in.FunctionURL != ""
+	in.HandsOver = in.ViaFunction && in.Mode == ModeRun
 	return in, cmp.Or(r.err, in.misplaced(), in.conflict())
 }
 
-// chooseFunction sets functionURL from the input, or else from the environment. A run never goes
+// chooseFunction sets FunctionURL from the input, or else from the environment. A run never goes
 // round an exported function unless the input says so, because its queue may be paused.
-func (in *inputs) chooseFunction(given, exported string) {
+func (in *Values) chooseFunction(given, exported string) {
 	switch {
 	case fold(given) == "none":
 	case given != "":
-		in.functionURL = given
-	case exported == "" || in.mode.needsService():
-	case in.endpoint != "" && in.mode == modeCheck: // it starts nothing, so it may ask the service that is named
+		in.FunctionURL = given
+	case exported == "" || in.Mode.needsService():
+	case in.Endpoint != "" && in.Mode == ModeCheck: // it starts nothing, so it may ask the service that is named
 	default:
-		in.functionURL, in.urlFromEnvironment = exported, true
-		in.RequiredEndpoint = in.endpoint // the exported function may serve another service
+		in.FunctionURL, in.URLFromEnvironment = exported, true
+		in.RequiredEndpoint = in.Endpoint // the exported function may serve another service
 	}
 }
 

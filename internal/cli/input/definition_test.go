@@ -1,6 +1,7 @@
-package cli
+package input
 
 import (
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -17,12 +18,12 @@ import (
 func TestActionFileAndManualFollowTheDefinition(t *testing.T) {
 	type input struct{ Description, Default string }
 	var action struct{ Inputs, Outputs map[string]input }
-	file, err := os.ReadFile("../../action.yml")
+	file, err := os.ReadFile("../../../action.yml")
 	if err == nil {
 		err = yaml.Unmarshal(file, &action)
 	}
-	manual, unread := os.ReadFile("../../docs/action.md")
-	line, unparsed := parse(System{Args: []string{"check"}}, console.Runner{})
+	manual, unread := os.ReadFile("../../../docs/action.md")
+	line, unparsed := Parse([]string{"check"}, console.Runner{}, io.Discard, io.Discard)
 	if err != nil || unread != nil || unparsed != nil {
 		t.Fatal(err, unread, unparsed)
 	}
