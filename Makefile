@@ -32,9 +32,10 @@ race: ## Run the tests under the race detector
 	$(RACE) $$(go list ./... | grep -v -e /testkit/replay$$ -e /testkit/soak$$)
 	$(RACE) ./internal/testkit/soak -seeds=20
 
+# golangci-lint's cache holds findings with their paths, so one that is shared can report another checkout's files.
 lint: ## Lint the Go code with its tests, the workflows and the scripts
 	@scripts/tools linters
-	$(WITH_TOOLS) golangci-lint run
+	$(WITH_TOOLS) GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint run
 	go vet -tags=peers ./...
 	$(WITH_TOOLS) actionlint .github/workflows/*.yml examples/*.yml
 	$(WITH_TOOLS) shellcheck .ci/run $$(grep -l '^#!/usr/bin/env bash' scripts/*)

@@ -28,8 +28,8 @@ var (
 // pages is parsed on first use, so that a cold start which serves a trigger does not pay for it.
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) }, //nolint:gosec // It is our own file.
-		"script": func() template.JS { return template.JS(script) },  //nolint:gosec // It is our own file.
+		"style":  func() template.CSS { return template.CSS(style) },
+		"script": func() template.JS { return template.JS(script) },
 		"count":  text.Count[int],
 		"number": func(n int) string { return report.Number(int64(n)) },
 	}).ParseFS(pageFiles, "pages/*.html"))

@@ -90,7 +90,7 @@ func (a authority) byAssertion(app app, fetch func(context.Context) (string, err
 // assertionFile reads the token that Kubernetes keeps fresh for a workload identity.
 func assertionFile(path string) func(context.Context) (string, error) {
 	return func(context.Context) (string, error) {
-		assertion, err := os.ReadFile(path) //nolint:gosec // The platform names the file.
+		assertion, err := os.ReadFile(path)
 		return string(assertion), err
 	}
 }

@@ -100,7 +100,7 @@ func Retryable(status int) bool {
 // retry at once.
 func backoff(failed int) time.Duration {
 	wait := firstBackoff << min(failed-1, maxDoublings)
-	return wait + rand.N(wait/4) //nolint:gosec // Jitter needs no secrecy.
+	return wait + rand.N(wait/4)
 }
 
 // retryAfter reads the Retry-After header, as seconds or as a date. A date is compared with the server's own clock.

@@ -81,7 +81,7 @@ func (r Runner) WriteTempFile(pattern, content string) (string, error) {
 		return "", nil
 	}
 	path := filepath.Join(dir, strings.Replace(pattern, "*", rand.Text(), 1))
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil { //nolint:gosec // A step in a container may be another user.
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil { // A step in a container may be another user.
 		return "", fmt.Errorf("write a file in RUNNER_TEMP: %w", err)
 	}
 	return path, nil
@@ -92,7 +92,7 @@ func (r Runner) appendTo(variable, content string) error {
 	if path == "" {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // The runner names the file.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err == nil {
 		_, err = file.WriteString(content)
 		err = errors.Join(err, file.Close())

@@ -103,7 +103,7 @@ func Parse(args []string, r console.Runner, stdout, stderr io.Writer) (*CommandL
 			if value := r.Input(flag.Name); value != "" && flag.Group != nil {
 				return value, nil
 			}
-			return nil, nil //nolint:nilnil // How a resolver says that it has no value.
+			return nil, nil // This is how a resolver says that it has no value.
 		})))
 	}
 	parser, err := kong.New(line, options...)

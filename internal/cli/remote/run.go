@@ -94,7 +94,7 @@ func readBudget(ctx context.Context, s progress.Step, function *api.Client) (*ap
 	switch {
 	case err != nil && optional && progress.Temporary(err) && s.Timer.Err(ctx) == nil:
 		s.Log.Warn(err.Error())
-		return nil, nil //nolint:nilnil // As the comment says.
+		return nil, nil
 	case err != nil:
 		return nil, err
 	case limit > 0 && limit != b.DailyCapSeconds:

@@ -93,8 +93,9 @@ func (g *Guard) SignOut(r *http.Request) (*http.Cookie, error) {
 	return newCookie(r, "", -1), nil
 }
 
+// newCookie makes the cookie Secure, except on the plain http of a laptop.
 func newCookie(r *http.Request, value string, maxAge int) *http.Cookie {
-	return &http.Cookie{ //nolint:gosec // It is Secure, except on the plain http of a laptop.
+	return &http.Cookie{
 		Name: cookieName, Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true,
 		SameSite: http.SameSiteLaxMode, // so that a link in a chat message opens the page
 		Secure:   r.TLS != nil || strings.Contains(strings.ToLower(r.Header.Get("X-Forwarded-Proto")), "https"),

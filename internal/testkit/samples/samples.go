@@ -35,7 +35,7 @@ func Each(t *testing.T, test func(*testing.T, Set)) {
 // Read returns a sample such as "azure/stats-quota.json". It fails the test if the set has no such file.
 func (s Set) Read(t testing.TB, name string) []byte {
 	t.Helper()
-	body, err := os.ReadFile(filepath.Join(s.dir, name)) //nolint:gosec // Tests name the file.
+	body, err := os.ReadFile(filepath.Join(s.dir, name))
 	if err != nil {
 		t.Fatal(err)
 	}
