@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"indexgate/internal/gate"
+	"indexgate/internal/api"
+	"indexgate/internal/function"
 	"indexgate/internal/store"
 	"indexgate/internal/store/dynamo"
+	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/peers"
+	"indexgate/internal/testkit/searchsim"
 )
 
 // partitions plays DynamoDB's limit of 1,000 write units, of a kilobyte each, a second for each
@@ -51,24 +55,51 @@ func (p *partitions) Do(req *http.Request) (*http.Response, error) {
 	return response.Result(), nil
 }
 
-func TestAGlobOverGrownRecordsOutlastsThrottling(t *testing.T) {
-	const grownRecord, requestLimit = 5 << 10, 25 * time.Second
-	for _, records := range []int{1000, 3000} {
+const grownRecord = 5 << 10
+
+// throttledStore keeps its items in memory, but first takes each write through the real store to the
+// partitions, at no less than the size of a grown record.
+type throttledStore struct {
+	store.Store
+	table *dynamo.Store
+}
+
+func (s throttledStore) Put(ctx context.Context, item store.Item) (string, error) {
+	if _, err := s.table.Put(ctx, store.Item{Key: item.Key, Data: make([]byte, max(len(item.Data), grownRecord))}); err != nil {
+		return "", err
+	}
+	return s.Store.Put(ctx, item)
+}
+
+func TestAGlobOverGrownRecordsIsAccepted(t *testing.T) {
+	for _, indexers := range []int{1000, 3000} {
 		synctest.Test(t, func(t *testing.T) {
+			sim := searchsim.New(searchsim.Config{APIKey: "the-key"})
+			for i := range indexers {
+				sim.AddIndexer(searchsim.Indexer{Name: fmt.Sprint("tenant-", i)})
+			}
+			env := map[string]string{"AZURE_SEARCH_ENDPOINT": searchsim.Endpoint, "AZURE_SEARCH_API_KEY": "the-key", "INDEXGATE_TOKEN": "the-token"}
+			settings, err := function.ReadSettings(func(name string) string { return env[name] })
+			if err != nil {
+				t.Fatal(err)
+			}
 			table, config := &partitions{units: map[string]int{}}, peers.AWSConfig("https://dynamodb.example")
 			config.HTTPClient = table
-			s := dynamo.New(config, "the-table")
-			ctx, cancel := context.WithTimeout(t.Context(), requestLimit)
-			defer cancel()
+			f, err := function.New(settings, function.Options{Store: throttledStore{memstore.New(), dynamo.New(config, "the-table")}, Transport: sim})
+			if err != nil {
+				t.Fatal(err)
+			}
 
-			var failed atomic.Int64
-			gate.Gate{}.Each(records, func(i int) {
-				if _, err := s.Put(ctx, store.Item{Key: fmt.Sprint("indexer/", i), Data: make([]byte, grownRecord)}); err != nil {
-					failed.Add(1)
-				}
-			})
-			if failed.Load() > 0 || table.throttled == 0 {
-				t.Errorf("%d of %d writes failed, and %d tries were throttled", failed.Load(), records, table.throttled)
+			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/triggers", strings.NewReader(`{"indexers": "tenant-*"}`))
+			request.Header.Set("Authorization", "Bearer the-token")
+			response := httptest.NewRecorder()
+			f.Handler().ServeHTTP(response, request)
+			var accepted api.Triggers
+			if err := json.Unmarshal(response.Body.Bytes(), &accepted); err != nil || response.Code != http.StatusAccepted || len(accepted.Triggers) != indexers {
+				t.Errorf("a glob over %d indexers got %d with %d triggers: %.300s", indexers, response.Code, len(accepted.Triggers), response.Body)
+			}
+			if table.throttled == 0 {
+				t.Errorf("none of %d writes was throttled", indexers)
 			}
 		})
 	}
