@@ -111,6 +111,24 @@ func TestAnIndexerThatItsScheduleKeepsBusyIsServed(t *testing.T) {
 	})
 }
 
+func TestAResetFindsTheGapBetweenScheduledRuns(t *testing.T) {
+	for lostRequests := range 2 {
+		onBothPaths(t, searchsim.Config{StartDelay: searchsim.Immediately}, func(r *rig) {
+			schedule := searchsim.Schedule{Interval: 5 * time.Minute, Start: time.Now()}
+			r.sim.AddIndexer(searchsim.Indexer{Name: "busy", Overhead: 295 * time.Second, Schedule: schedule})
+			if lostRequests > 0 {
+				r.sim.Inject(searchsim.Fault{Kind: searchsim.KindReset, Drop: true})
+			}
+			time.Sleep(11 * time.Minute)
+			r.run(with{"indexers": "busy", "reset": "true"}).want(0, "outcome=succeeded")
+			gapEnd := schedule.Start.Add(time.Duration(3+lostRequests) * schedule.Interval)
+			if resets := r.sim.Resets("busy"); len(resets) != 1 || resets[0].After(gapEnd) {
+				r.Errorf("after %d lost requests it was reset at %v, want once by %v", lostRequests, resets, gapEnd)
+			}
+		})
+	}
+}
+
 func TestResetDocsIsNoFullReset(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.ResetDocuments("docs")

@@ -202,7 +202,7 @@ func (p *Pass) lineUp(now time.Time) (line []policy.Candidate, owners []*Item) {
 	for i := range p.Items {
 		it := &p.Items[i]
 		r := cmp.Or(it.inspected, it.Record)
-		if r.InFlight() || !r.Due(p.Ticks) || it.err != nil || it.elsewhere || it.needsNoRun() {
+		if r.InFlight() || !r.Due(p.Ticks, now) || it.err != nil || it.elsewhere || it.needsNoRun() {
 			continue
 		}
 		for _, reset := range [...]bool{false, true} {

@@ -65,7 +65,9 @@ func (p *Pass) startArrivals(ctx context.Context) error {
 		}
 	}
 	// A run that has ended since the last tick must not keep others waiting for the next.
-	p.Follow(ctx, func(r *state.Record) bool { return r.Work.Attempt.Launched() && p.EndIsAwaited(r, now) })
+	p.Follow(ctx, func(r *state.Record) bool {
+		return r.Work.Attempt.Launched() && p.EndIsAwaited(r, now) || r.ShouldBeIdle(now)
+	})
 	return p.Start(ctx)
 }
 

@@ -16,6 +16,7 @@ import (
 	"indexgate/internal/queue"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
+	"indexgate/internal/testkit/clocktest"
 	"indexgate/internal/testkit/memstore"
 	"indexgate/internal/testkit/searchsim"
 	"indexgate/internal/webhook"
@@ -170,6 +171,23 @@ func TestAScheduleThatKeepsAnIndexerBusyServesItsTrigger(t *testing.T) {
 	r.expect(reset, api.Waiting, "")
 	if _, searchable := r.sim.Searchable(change); !searchable || r.sim.Requests()[searchsim.KindRun] > 0 {
 		t.Errorf("searchable: %t, after %v", searchable, r.sim.Requests())
+	}
+}
+
+func TestAResetFindsTheGapBetweenScheduledRuns(t *testing.T) {
+	for _, schedule := range []struct{ interval, run time.Duration }{
+		{5 * time.Minute, 295 * time.Second},
+		{2 * time.Hour, 2*time.Hour - 20*time.Second},
+	} {
+		r := newRig(t, searchsim.Config{NoQuota: true, StartDelay: searchsim.Immediately})
+		r.alarms = &clocktest.Alarms{Clock: r.clock}
+		r.restart()
+		r.sim.AddIndexer(searchsim.Indexer{Name: "busy", Overhead: schedule.run, Schedule: searchsim.Schedule{Interval: schedule.interval, Start: lateEvening}})
+		r.clock.Advance(schedule.interval + 90*time.Second) // No tick falls between two runs.
+		id := r.submit("busy", queue.Request{Reset: true})
+		r.ticks(int(schedule.interval / time.Minute))
+		r.expect(id, api.Running, "")
+		r.expectRuns("busy", 3, 1)
 	}
 }
 

@@ -86,6 +86,9 @@ type Step struct {
 	Why      string // for Failed, a sentence for the user
 	// Transient means that another attempt may succeed where this one failed.
 	Transient bool
+	// IdleAt, for Wait, is when someone else's run should have ended, if that can be told. The holder reads the status
+	// then, because regular polls can miss every gap between the runs of a frequent schedule.
+	IdleAt time.Time
 }
 
 // Failure is the last step of an attempt that failed for a cause outside any run.

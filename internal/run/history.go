@@ -153,6 +153,21 @@ func (s Status) InFlight() (Entry, bool) {
 	return e, ok && s.stillRunning(e)
 }
 
+// idleAt is when the run in progress will have ended if it lasts as long as the run before it. It is zero if there
+// is no such run, or that time has passed.
+func (s Status) idleAt() time.Time {
+	current, _ := s.InFlight()
+	for _, e := range s.Entries {
+		if e.IsRun() && !e.Running() {
+			if at := current.Start.Add(e.Length() + rounding); at.After(s.At) {
+				return at
+			}
+			break
+		}
+	}
+	return time.Time{}
+}
+
 func (s Status) stillRunning(e Entry) bool {
 	return e.Running() && (e.Start.IsZero() || s.At.Sub(e.Start) < hungAfter)
 }

@@ -92,7 +92,7 @@ func (a Attempt) begin(v View) (Attempt, Step) {
 				a.Mark = markOf(v.Status)
 			}
 		}
-		return a, Step{Action: Wait}
+		return a, Step{Action: Wait, IdleAt: v.Status.idleAt()}
 	}
 	if !v.Allowed {
 		return a, Step{Action: AskPermission}
@@ -120,7 +120,9 @@ func (a Attempt) confirmReset(v View, newer []Entry) (Attempt, Step) {
 	switch {
 	case slices.ContainsFunc(newer, func(e Entry) bool { return e.IsFullReset() && !a.missedByMark(e) }):
 		return a.Replied(ReplyAccepted).Next(v)
-	case busy || !a.overdue(v):
+	case busy:
+		return a, Step{Action: Wait, IdleAt: v.Status.idleAt()}
+	case !a.overdue(v):
 		return a, Step{Action: Wait}
 	case v.Watch.Lockout.Open():
 		return a.Again(), Step{Action: AskPermission}

@@ -64,6 +64,8 @@ type Work struct {
 	NextPoll uint64   `json:"nextLook,omitempty"`
 	Hold     api.Hold `json:"hold,omitempty"`
 	Why      string   `json:"why,omitempty"`
+	// IdleAt, if set, is when someone else's run should have ended. The indexer is looked at then, even before NextPoll.
+	IdleAt time.Time `json:"idleAt,omitzero"`
 
 	Failures int `json:"failures,omitempty"` // runs in a row that failed
 	// Errors counts the requests in a row that failed, the first of them at ErrorsSince.
@@ -140,8 +142,15 @@ func TicksAhead(stored, now uint64) uint64 {
 	return stored - now
 }
 
-// Due reports whether the indexer may be looked at in the given tick.
-func (r *Record) Due(tick uint64) bool { return TicksAhead(r.Work.NextPoll, tick) == 0 }
+// Due reports whether the indexer may be looked at in the given tick, at the given time.
+func (r *Record) Due(tick uint64, now time.Time) bool {
+	return TicksAhead(r.Work.NextPoll, tick) == 0 || r.ShouldBeIdle(now)
+}
+
+// ShouldBeIdle reports whether the record waits for someone else's run, and that run should have ended by now.
+func (r *Record) ShouldBeIdle(now time.Time) bool {
+	return !r.Work.IdleAt.IsZero() && !now.Before(r.Work.IdleAt)
+}
 
 // UsedToday is the indexer's runtime in the UTC day of now, as of the last poll.
 func (r *Record) UsedToday(now time.Time) time.Duration {

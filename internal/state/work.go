@@ -83,9 +83,10 @@ func (r *Record) Conclude(attempt run.Attempt, step run.Step, seen *Record, at M
 	}
 	switch {
 	case attempt.InFlight():
-		r.Work.NextPoll = at.nextPoll(attempt, r.Work.Grant.Cost)
+		r.Work.NextPoll, r.Work.IdleAt = at.nextPoll(attempt, r.Work.Grant.Cost), step.IdleAt
 	case step.Action == run.Wait:
 		r.hold(api.HoldBusy, "a run that began before it is in progress", at.nextPoll(attempt, cmp.Or(r.Costs.Usual, cost.DefaultEstimate)))
+		r.Work.IdleAt = step.IdleAt
 		if r.Work.Marked == nil {
 			r.Work.Marked = seen.Triggers.Servable(false, at.Now)
 		}
@@ -142,7 +143,7 @@ func (r *Record) BackOff(a run.Attempt, why string, retryAfter time.Duration, co
 }
 
 func (r *Record) hold(hold api.Hold, why string, until uint64) {
-	r.Work.Hold, r.Work.Why, r.Work.NextPoll = hold, text.Clip(why, maxWhy), until
+	r.Work.Hold, r.Work.Why, r.Work.NextPoll, r.Work.IdleAt = hold, text.Clip(why, maxWhy), until, time.Time{}
 }
 
 // release puts the triggers of a run that did not finish back in line.

@@ -1,6 +1,7 @@
 package waitlist
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -83,8 +84,8 @@ func (v View) explain(r *state.Record, c policy.Candidate, n trigger.Number, now
 		return Wait{Hold: api.HoldService, Why: "the budget cannot be read: " + v.ReadError, ExpectedAt: nextTick}
 	case r.InFlight():
 		return Wait{Hold: api.HoldBusy, Why: "a run that began before it is in progress", ExpectedAt: v.ExpectedEnd(r, now)}
-	case !r.Due(v.Ticks):
-		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: now.Add(time.Duration(w.NextPoll-v.Ticks) * v.Settings.TickEvery)}
+	case !r.Due(v.Ticks, now):
+		return Wait{Hold: w.Hold, Why: w.Why, ExpectedAt: cmp.Or(w.IdleAt, now.Add(time.Duration(w.NextPoll-v.Ticks)*v.Settings.TickEvery))}
 	case !v.BudgetKnown():
 		return Wait{Hold: api.HoldService, Why: "the budget has not been read yet", ExpectedAt: nextTick}
 	}

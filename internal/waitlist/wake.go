@@ -16,7 +16,10 @@ const soonestPoll = 4 * time.Second
 
 // WakeAt is when a pass over the record could next achieve something, or zero if only a tick can tell.
 func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
-	if r.Idle() || !r.InFlight() && !r.Due(v.Ticks) {
+	if r.Work.IdleAt.After(now) {
+		return r.Work.IdleAt
+	}
+	if r.Idle() || !r.InFlight() && !r.Due(v.Ticks, now) {
 		return time.Time{}
 	}
 	if a := r.Work.Attempt; a.Launched() && !a.Doubted() && r.Work.Errors == 0 && v.EndIsAwaited(r, now) {

@@ -122,7 +122,7 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 	case step.Action == run.Done:
 		f.rows.End(j.Row, result.Failed, step.Why)
 	case step.Action == run.Wait:
-		f.pollLater(j, out.Status)
+		f.pollLater(j, out.Status, step.IdleAt)
 	case step.Action == run.Continue:
 		j.halfDone = j.halfDone || step.Cause != run.QuotaRefused
 		f.rows.Update(j.Row, step.Cause.Describe())
@@ -135,7 +135,7 @@ func (f *follower) proceed(j *job, out gate.Outcome) {
 }
 
 // pollLater logs what the job waits for, and sets its next poll.
-func (f *follower) pollLater(j *job, status run.Status) {
+func (f *follower) pollLater(j *job, status run.Status, idleAt time.Time) {
 	a := j.attempt
 	pause, doing := run.PollInterval(a.Polls, j.estimate), j.Why
 	current, busy := status.InFlight()
@@ -147,6 +147,9 @@ func (f *follower) pollLater(j *job, status run.Status) {
 		doing = fmt.Sprintf("running since %s; expected to take about %s", a.Began.UTC().Format("15:04:05 UTC"), budget.Human(j.estimate))
 	case busy:
 		doing = "another run is in progress and may miss the latest changes, so ours follows it"
+		if !idleAt.IsZero() {
+			pause = min(pause, idleAt.Sub(status.At))
+		}
 	case a.Phase == run.Conflict:
 		pause = run.PollInterval(max(min(a.Sent-1, 2), a.Sent-quickConflicts), 0)
 		doing = "the service reports a run in progress that does not show yet (HTTP 409)"

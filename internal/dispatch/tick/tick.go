@@ -99,7 +99,7 @@ func (t *tick) work(ctx context.Context) error {
 	}
 	reachable := t.ReadError == ""
 	if reachable {
-		t.Follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks) })
+		t.Follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks, t.Now()) })
 		t.fireTimers(ctx) // Without a reply from the service, the time may be that of a machine whose clock is wrong.
 	}
 	t.books = t.addUp()
@@ -183,7 +183,7 @@ func (t *tick) needsBudget() bool {
 	canStart := !t.Paused && (!last.Exhausted || t.Watch.Lockout.From.Before(last.Start))
 	return slices.ContainsFunc(t.Items, func(it dispatch.Item) bool {
 		r := it.Record
-		return r.Due(t.Ticks) && (r.InFlight() || canStart && (!r.Idle() || r.TimerDue(now)) && !t.Rules.For(r.Indexer).Paused)
+		return r.Due(t.Ticks, now) && (r.InFlight() || canStart && (!r.Idle() || r.TimerDue(now)) && !t.Rules.For(r.Indexer).Paused)
 	})
 }
 
