@@ -4,7 +4,7 @@
 #   docker run --publish 127.0.0.1:8080:8080 --volume indexgate:/data \
 #     --env AZURE_SEARCH_ENDPOINT --env AZURE_SEARCH_API_KEY --env INDEXGATE_TOKEN indexgate
 
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -101,7 +101,7 @@ func (s scenario) check(t *testing.T, project, workflow string) {
 	repository := &checkout{t: t, dir: t.TempDir()}
 	repository.write("indexgate-rules.yaml", "rules:\n  - indexers: tenant-*\n    weight: 2\n")
 	// The test needs no network, so the workflow reads its file in place of a checkout.
-	workflow = strings.NewReplacer("      - uses: actions/checkout@v5\n", "", "rules: indexgate", "rules: "+repository.dir+"/indexgate").Replace(workflow)
+	workflow = strings.NewReplacer("      - uses: actions/checkout@v7\n", "", "rules: indexgate", "rules: "+repository.dir+"/indexgate").Replace(workflow)
 	repository.write(".github/workflows/example.yml", workflow)
 
 	event := "push"

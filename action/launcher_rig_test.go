@@ -69,7 +69,7 @@ func newCheckout(t *testing.T) *checkout {
 		c.write("action/"+name, readFile(t, name))
 	}
 	c.write("../package.json", `{"type": "module"}`) // as when the Action lies inside a user's project
-	c.write("go.mod", "module indexgate\n\ngo 1.26.0\n")
+	c.write("go.mod", "module indexgate\n\ngo 1.27.0\n")
 	c.write("go.sum", "")
 	c.write("action/main.go", standIn)
 	c.edit("the source")

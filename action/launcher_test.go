@@ -45,7 +45,7 @@ func TestLauncherSeesChangesThatKeepSizesAndDates(t *testing.T) {
 
 func TestLauncherIgnoresTheJobsGoSettings(t *testing.T) {
 	c := newCheckout(t)
-	c.write("../go.work", "go 1.26.0\n\nuse ./missing\n")
+	c.write("../go.work", "go 1.27.0\n\nuse ./missing\n")
 	c.step("GOOS=plan9", "GOARCH=386", "GOFLAGS=-mod=vendor -race").ends(0, "ran the source")
 }
 

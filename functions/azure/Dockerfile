@@ -4,7 +4,7 @@
 #
 # That builder knows none of BuildKit's additions to the syntax, so this file uses none.
 
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
