@@ -148,14 +148,14 @@ func (s scenario) service() *searchsim.Service {
 	})
 	for _, name := range []string{"docs", "tenant-a", "tenant-b"} {
 		sim.AddIndexer(searchsim.Indexer{Name: name})
-		sim.SeedHistory(name, searchsim.Past{Ago: 24 * time.Hour, Outcome: searchsim.Outcome{Duration: time.Second, Documents: 5}})
+		sim.SeedHistory(name, searchsim.Past{Ago: 24 * time.Hour, Duration: time.Second, Documents: 5})
 		sim.AddChange(name, time.Second, 5)
 	}
 	// Together these two schedules ask for more than the quota, all of it overhead that rarer runs would save.
 	// Neither falls due during a test.
 	for _, name := range []string{"hungry-a", "hungry-b"} {
 		sim.AddIndexer(searchsim.Indexer{Name: name, Schedule: searchsim.Schedule{Interval: time.Hour, Start: start.Add(30 * time.Minute)}})
-		sim.SeedHistory(name, searchsim.Past{Ago: 24 * time.Hour, Outcome: searchsim.Outcome{Duration: 50 * time.Minute}})
+		sim.SeedHistory(name, searchsim.Past{Ago: 24 * time.Hour, Duration: 50 * time.Minute})
 	}
 	sim.Spend(s.used)
 	return sim

@@ -12,7 +12,7 @@ const (
 )
 
 // scheduleRefused is the Lambda's own figure, since no other host takes triggers from a scheduler.
-var scheduleRefused = metrics.Figure{Definition: metrics.Definition{Name: "SchedulesRefused", Unit: metrics.Count}, Value: 1}
+var scheduleRefused = metrics.Figure{Name: "SchedulesRefused", Unit: metrics.Count, Value: 1}
 
 // metadata tells CloudWatch which members of a log line are metrics, in the Embedded Metric Format.
 type metadata struct {

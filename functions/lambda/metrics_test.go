@@ -57,7 +57,7 @@ func readMetrics(t testing.TB, log string) (lines []map[string]int64) {
 func reportOf(change func(*health.Facts)) tick.Report {
 	now := time.Date(2027, 3, 9, 12, 0, 0, 0, time.UTC)
 	facts := health.Facts{
-		Dispatcher: health.Dispatcher{Now: now, LastTickAt: now}, Waiting: 2, OldestWait: time.Minute,
+		Now: now, LastTickAt: now, Waiting: 2, OldestWait: time.Minute,
 		Budget: budget.Budget{At: now, End: now.Add(time.Hour), Limited: true, Remaining: time.Hour},
 	}
 	change(&facts)

@@ -66,8 +66,8 @@ func TestCheckCountsAnyonesRunsInFlight(t *testing.T) {
 func TestCheckWithResetOnlyPricesAFullPass(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.SeedHistory("docs",
-			searchsim.Past{Ago: 50 * time.Hour, Outcome: searchsim.Outcome{Status: searchsim.StatusReset}},
-			searchsim.Past{Ago: 49 * time.Hour, Outcome: searchsim.Outcome{Duration: time.Hour, Documents: 900}})
+			searchsim.Past{Ago: 50 * time.Hour, Status: searchsim.StatusReset},
+			searchsim.Past{Ago: 49 * time.Hour, Duration: time.Hour, Documents: 900})
 		r.check(with{"indexers": "docs", "reset": "true"}).want(0, "estimated-seconds=3600")
 		if len(r.sim.Resets("docs")) > 0 {
 			r.Error("check reset the indexer")

@@ -42,7 +42,7 @@ func TestAnOldSuccessIsNotOursAfterOneEmptyHistory(t *testing.T) {
 	for skip := range 5 {
 		t.Run(fmt.Sprint("after ", skip, " statuses"), func(t *testing.T) {
 			simulate(t, searchsim.Config{ShowDelay: time.Minute}, func(r *rig) {
-				r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: time.Minute, Documents: 7}})
+				r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: time.Minute, Documents: 7})
 				fault := searchsim.EmptyHistory()
 				fault.Skip = skip
 				r.sim.Inject(fault)
@@ -146,7 +146,7 @@ func TestAStatedQuotaWithNoRemainingFigureIsAQuota(t *testing.T) {
 func TestALongRunCountsInFullUnderACapOnADedicatedTier(t *testing.T) {
 	simulate(t, searchsim.Config{NoQuota: true, TimeLimit: 24 * time.Hour}, func(r *rig) {
 		r.sim.AddIndexer(searchsim.Indexer{Name: "long"})
-		r.sim.SeedHistory("long", searchsim.Past{Ago: 40 * time.Hour, Outcome: searchsim.Outcome{Duration: 10 * time.Hour, Documents: 9000}})
+		r.sim.SeedHistory("long", searchsim.Past{Ago: 40 * time.Hour, Duration: 10 * time.Hour, Documents: 9000})
 		r.run(with{"indexers": "long", "daily-cap": "6h"}).want(3, "reason=exceeds-quota", "estimated-seconds=36000")
 	})
 }

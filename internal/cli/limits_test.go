@@ -73,7 +73,7 @@ func TestAFailureBeforeALockoutIsNotBlamedOnIt(t *testing.T) {
 func TestLooksAtOneIndexerDateTheLockoutForAnother(t *testing.T) {
 	simulate(t, searchsim.Config{}, func(r *rig) {
 		r.sim.AddIndexer(searchsim.Indexer{Name: "seldom", Overhead: 20 * time.Minute})
-		r.sim.SeedHistory("seldom", searchsim.Past{Ago: 20 * time.Hour, Outcome: searchsim.Outcome{Duration: 2 * time.Hour, Documents: 1}})
+		r.sim.SeedHistory("seldom", searchsim.Past{Ago: 20 * time.Hour, Duration: 2 * time.Hour, Documents: 1})
 		r.sim.AddChange("docs", time.Hour, 600)
 		r.spendAfter(25 * time.Minute)
 		r.run(with{"indexers": "seldom docs"}).want(3).wantRows("seldom=succeeded docs=interrupted")

@@ -76,7 +76,7 @@ func underEachUnknown(t *testing.T, test func(*rig)) {
 // add makes an indexer whose history shows runs of the given length, with that much work waiting.
 func (r *rig) add(name string, usual time.Duration) {
 	r.sim.AddIndexer(searchsim.Indexer{Name: name})
-	r.sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Outcome: searchsim.Outcome{Duration: usual, Documents: 100}})
+	r.sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Duration: usual, Documents: 100})
 	r.sim.AddChange(name, usual, 100)
 }
 

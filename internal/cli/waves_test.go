@@ -15,7 +15,7 @@ func (r *rig) addTenants(n int, fullPass time.Duration, documents int) {
 	for i := range n {
 		name := fmt.Sprintf("tenant-%03d", i)
 		r.sim.AddIndexer(searchsim.Indexer{Name: name, FullPass: fullPass, Documents: documents})
-		r.sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Outcome: searchsim.Outcome{Duration: 40 * time.Second, Documents: 400}})
+		r.sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Duration: 40 * time.Second, Documents: 400})
 	}
 }
 

@@ -25,7 +25,7 @@ func member(source fleet.DataSource, entries ...run.Entry) *fleet.Member {
 	}
 	slices.Reverse(entries)
 	return &fleet.Member{
-		Indexer: fleet.Indexer{Schedule: &fleet.Schedule{Interval: 5 * time.Minute}}, Source: source,
+		Schedule: &fleet.Schedule{Interval: 5 * time.Minute}, Source: source,
 		Costs: cost.Model{}.Learn(entries), History: fleet.NewHistory(run.Status{Entries: entries}, midnight),
 	}
 }

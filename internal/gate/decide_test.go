@@ -61,7 +61,7 @@ func TestDecideGivesANewIndexerTheFleetsMedian(t *testing.T) {
 	s := newService(t, searchsim.Config{})
 	s.sim.AddIndexer(searchsim.Indexer{Name: "new"})
 	s.sim.AddIndexer(searchsim.Indexer{Name: "old"})
-	s.sim.SeedHistory("old", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 3 * time.Minute, Documents: 1}})
+	s.sim.SeedHistory("old", searchsim.Past{Ago: time.Hour, Duration: 3 * time.Minute, Documents: 1})
 	s.sim.Spend(22 * time.Hour)
 	if v := s.decide(gate.Request{Patterns: []string{"new"}}); v.Estimated != 3*time.Minute {
 		t.Errorf("estimated %s", v.Estimated)
@@ -70,7 +70,7 @@ func TestDecideGivesANewIndexerTheFleetsMedian(t *testing.T) {
 
 func TestACapIsHeldWhereTheServiceWithholdsItsUsedFigure(t *testing.T) {
 	s := newService(t, searchsim.Config{NoQuota: true, UsedMinusOne: true}, "a")
-	s.sim.SeedHistory("a", searchsim.Past{Ago: 3 * time.Hour, Outcome: searchsim.Outcome{Duration: time.Hour, Documents: 1}})
+	s.sim.SeedHistory("a", searchsim.Past{Ago: 3 * time.Hour, Duration: time.Hour, Documents: 1})
 	s.sim.SpendAs("a", time.Hour)
 	request := gate.Request{Cap: time.Hour}
 	before := s.decide(request)

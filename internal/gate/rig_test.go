@@ -28,7 +28,7 @@ func newService(t *testing.T, config searchsim.Config, names ...string) service 
 	sim := searchsim.New(config)
 	for _, name := range names {
 		sim.AddIndexer(searchsim.Indexer{Name: name})
-		sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Outcome: searchsim.Outcome{Duration: 10 * time.Minute, Documents: 5}})
+		sim.SeedHistory(name, searchsim.Past{Ago: 20 * time.Hour, Duration: 10 * time.Minute, Documents: 5})
 		sim.AddChange(name, 10*time.Minute, 5)
 	}
 	endpoint, err := search.ParseEndpoint(searchsim.Endpoint)

@@ -17,7 +17,7 @@ var midnight = time.Date(2027, 3, 9, 0, 0, 0, 0, time.UTC)
 func quietNoon() health.Facts {
 	noon := midnight.Add(12 * time.Hour)
 	return health.Facts{
-		Dispatcher: health.Dispatcher{Now: noon, LastTickAt: noon, TickEvery: time.Minute},
+		Now: noon, LastTickAt: noon, TickEvery: time.Minute,
 		Budget: budget.Budget{
 			At: noon, Start: midnight, End: midnight.Add(budget.Window),
 			Limited: true, Quota: 24 * time.Hour, Used: 12 * time.Hour, Remaining: 12 * time.Hour,

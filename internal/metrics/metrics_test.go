@@ -18,7 +18,7 @@ import (
 func everyFigure() []metrics.Figure {
 	now := time.Date(2027, 3, 9, 12, 0, 0, 0, time.UTC)
 	return metrics.Measure(health.Facts{
-		Dispatcher: health.Dispatcher{Now: now}, Budget: budget.Budget{At: now, End: now.Add(time.Hour), Limited: true},
+		Now: now, Budget: budget.Budget{At: now, End: now.Add(time.Hour), Limited: true},
 	}, state.Counts{})
 }
 

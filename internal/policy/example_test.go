@@ -30,7 +30,7 @@ func TestTheExampleInTheManual(t *testing.T) {
 		}
 		got := want
 		got.price = math.Round(s.Memory.Forecast.Price)
-		got.first = wait(candidate{Member: member{Costs: usual(), Profile: s.quiet()}})
+		got.first = wait(candidate{Costs: usual(), Profile: s.quiet()})
 		got.quiet = wait(candidate{Member: s.members[20]})
 		got.busy = wait(candidate{Member: s.members[0]})
 		got.long = wait(candidate{Member: s.members[0], Estimate: time.Hour})

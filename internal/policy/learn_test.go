@@ -54,7 +54,7 @@ func TestASurgesFirstRunsPriceTheRest(t *testing.T) {
 	} {
 		s, during := at(3*time.Hour, 1).watched(1, 0).costlySurge(c.perMinute...)
 		cost := func(since time.Time) time.Duration {
-			return s.Cost(&candidate{Triggers: 1, Since: since, Member: member{Costs: usual()}})
+			return s.Cost(&candidate{Triggers: 1, Since: since, Costs: usual()})
 		}
 		want := 30 * time.Second
 		if c.surge {
@@ -96,7 +96,7 @@ func TestARunOfACostlySurgeLeavesEnoughToReachTheTimeLimit(t *testing.T) {
 		"an urgent one":    {during, budget.Urgent, 1},
 		"a later one":      {s.Now, budget.Normal, 1},
 	} {
-		line := s.line(1, candidate{Priority: c.priority, Member: member{Costs: usual()}})
+		line := s.line(1, candidate{Priority: c.priority, Costs: usual()})
 		if line[0].Since = c.since; len(s.arrive(line)) != c.starts {
 			t.Errorf("%s, with 100 minutes left: %+v; want %d to start", name, s.Explain(&line[0]), c.starts)
 		}
@@ -108,7 +108,7 @@ func TestASurgeHoldsBackNoMoreThanATenthOfASmallQuota(t *testing.T) {
 	s.Budget.Quota = 6 * time.Hour
 	s, during := s.watched(0, 0).costlySurge(500)
 	s.Memory.Forecast.Price = 0
-	line := s.line(1, candidate{Member: member{Costs: usual()}})
+	line := s.line(1, candidate{Costs: usual()})
 	if line[0].Since = during; len(s.arrive(line)) != 1 {
 		t.Errorf("with 12%% left: %+v", s.Explain(&line[0]))
 	}
@@ -134,7 +134,7 @@ func TestTheReserveAllowsForTheLongestSurpriseOfTheLastDays(t *testing.T) {
 		*s.members[0].Profile = traffic.Profile{}.Triggered(s.Now.Add(-ago))
 		s.ran(s.members[0], s.Now, budget.SharedRunLimit)
 		s = s.deploy(0)
-		if got := len(s.arrive(s.line(1, candidate{Member: member{Costs: usual()}}))); got != want {
+		if got := len(s.arrive(s.line(1, candidate{Costs: usual()}))); got != want {
 			t.Errorf("%s after a two-hour run, %d start with under two hours left; want %d", ago, got, want)
 		}
 	}

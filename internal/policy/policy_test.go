@@ -50,7 +50,7 @@ func TestOneCandidate(t *testing.T) {
 		"but not an urgent one":                    {at(12*time.Hour, 0.05), candidate{Priority: budget.Urgent}, starts},
 		"it leaves a little if we priced it":       {at(12*time.Hour, 0.001), candidate{Priority: budget.Urgent, Member: quiet}, policy.ForBudget},
 		"and nothing if the user did":              {at(12*time.Hour, 0.001), candidate{Priority: budget.Urgent, Member: quiet, Estimate: time.Minute}, starts},
-		"an urgent timer leaves the reserve":       {at(12*time.Hour, 0.05), candidate{Priority: budget.Urgent, Polled: true, Member: member{Every: time.Hour}}, policy.ForBudget},
+		"an urgent timer leaves the reserve":       {at(12*time.Hour, 0.05), candidate{Priority: budget.Urgent, Polled: true, Every: time.Hour}, policy.ForBudget},
 		"a spent budget holds an urgent one":       {spent, candidate{Priority: budget.Urgent}, policy.ForBudget},
 		"an urgent load leaves the reserve":        {at(12*time.Hour, 0.1), candidate{Priority: budget.Urgent, Member: load}, policy.ForBudget},
 		"the reserve shrinks toward the refill":    {at(day-10*time.Minute, 0.05), candidate{Member: quiet}, starts},
@@ -96,7 +96,7 @@ func TestThePriceRisesBeforeTheBudgetIsShort(t *testing.T) {
 func TestAWeightShortensTheGathering(t *testing.T) {
 	s := at(12*time.Hour, 0.7).watched(4, 0)
 	wait := func(weight float64) time.Duration {
-		return s.Explain(&s.line(1, candidate{Member: member{Weight: weight, Costs: usual(), Profile: s.busy()}})[0]).ExpectedAt.Sub(s.Now)
+		return s.Explain(&s.line(1, candidate{Weight: weight, Costs: usual(), Profile: s.busy()})[0]).ExpectedAt.Sub(s.Now)
 	}
 	if plain, heavy := wait(0), wait(4); plain != wait(1) || heavy > plain/2 {
 		t.Errorf("it gathers for %s, and for %s at a weight of 4", plain, heavy)
@@ -161,7 +161,7 @@ func TestAResetKeepsItsOwnPriority(t *testing.T) {
 		"an urgent reset goes first":                {0.05, budget.Normal, budget.Urgent, 1},
 	} {
 		s := at(12*time.Hour, c.share)
-		line := s.line(2, candidate{Priority: c.upload, Member: member{Costs: &cost.Model{AfterReset: 10 * time.Minute}}})
+		line := s.line(2, candidate{Priority: c.upload, Costs: &cost.Model{AfterReset: 10 * time.Minute}})
 		line[1].Indexer, line[1].Priority, line[1].Reset = line[0].Indexer, c.reset, true
 		if got := indexes(s.tick(line)); !slices.Equal(got, []int{c.want}) {
 			t.Errorf("%s: got %v", name, got)
@@ -197,7 +197,7 @@ func TestFullPassesOfUnknownCostStartOnlyAsManyAsCouldAllReachTheTimeLimit(t *te
 	} {
 		s := at(time.Hour, 1)
 		s.Budget.CapOnly = c.capOnly
-		line := s.line(50, candidate{Reset: true, Awaited: true, Member: member{Costs: &c.costs}})
+		line := s.line(50, candidate{Reset: true, Awaited: true, Costs: &c.costs})
 		starts := policy.Arrive(s.Conditions, line)
 		for _, start := range starts {
 			if s.Committed += start.Cost; start.Guessed {

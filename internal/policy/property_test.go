@@ -27,11 +27,9 @@ func anyLine(r *rand.Rand, now time.Time, learned member) (line []policy.Candida
 				Indexer: fmt.Sprint(i), Priority: budget.Priority(r.IntN(3) - 1), Reset: reset, Awaited: r.IntN(4) == 0,
 				Triggers: oneOf(r, 1, 3, 100000), Since: now.Add(-upTo(r, 3*day)), Waited: upTo(r, 9*day), Estimate: upTo(r, day),
 				Polled: r.IntN(4) == 0,
-				Member: member{
-					Weight: oneOf(r, 0, 0.01, 1, 1000), Every: upTo(r, day),
-					Costs:   oneOf(r, learned.Costs, &cost.Model{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
-					Profile: oneOf(r, &traffic.Profile{}, &traffic.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
-				},
+				Weight: oneOf(r, 0, 0.01, 1, 1000), Every: upTo(r, day),
+				Costs:   oneOf(r, learned.Costs, &cost.Model{Usual: upTo(r, budget.SharedRunLimit), Unfinished: r.IntN(9) == 0}),
+				Profile: oneOf(r, &traffic.Profile{}, &traffic.Profile{Triggers: 1e6, At: midnight}, learned.Profile),
 			})
 		}
 	}

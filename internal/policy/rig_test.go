@@ -29,9 +29,9 @@ type service struct {
 // at is a service with no history, so far into the day and with that share of 24 hours left.
 func at(elapsed time.Duration, share float64) service {
 	now, left := midnight.Add(elapsed), time.Duration(share*float64(day))
-	return service{Conditions: policy.Conditions{Now: now, Budget: budget.Budget{
+	return service{Now: now, Budget: budget.Budget{
 		At: now, Start: midnight, End: midnight.Add(day), Limited: true, Quota: day, Remaining: left, Used: day - left,
-	}}}
+	}}
 }
 
 // watched adds two days in which so many triggers came in each minute, and others' runs used so much. Half

@@ -41,7 +41,7 @@ func TestAGatewaysPageProvesNeitherADeletionNorAReset(t *testing.T) {
 
 func TestAfterOneEmptyHistoryAnOldSuccessIsNotOurRun(t *testing.T) {
 	r := newRig(t, searchsim.Config{NoQuota: true, ShowDelay: 90 * time.Second}, "docs")
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: 2 * time.Hour, Outcome: searchsim.Outcome{Duration: time.Second, Documents: 1}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: 2 * time.Hour, Duration: time.Second, Documents: 1})
 	r.sim.AddChange("docs", 3*time.Minute, 5)
 	r.sim.Inject(searchsim.EmptyHistory())
 	id := r.trigger("docs")
@@ -94,7 +94,7 @@ func TestAStatedQuotaHoldsWithoutARemainingFigure(t *testing.T) {
 
 func TestARefusalInTheTimeLimitsWordsIsTheQuotas(t *testing.T) {
 	r := newRig(t, searchsim.Config{QuotaMessage: "The execution time quota has been reached."}, "docs")
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 5 * time.Minute, Documents: 9}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: 5 * time.Minute, Documents: 9})
 	id := r.trigger("docs")
 	r.sim.Spend(24 * time.Hour)
 	r.ticks(2)
@@ -142,7 +142,7 @@ func TestCancellingOneTriggerLeavesAnothersEstimate(t *testing.T) {
 func TestUnderACapOnADedicatedTierALongRunCountsInFull(t *testing.T) {
 	r := newRig(t, searchsim.Config{NoQuota: true, TimeLimit: 24 * time.Hour}, "docs")
 	r.clock.Advance(2 * time.Hour)
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: 48 * time.Hour, Outcome: searchsim.Outcome{Duration: 10 * time.Hour, Documents: 9000}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: 48 * time.Hour, Duration: 10 * time.Hour, Documents: 9000})
 	d, err := r.Check(t.Context(), gate.Request{Patterns: []string{"docs"}, Cap: 8 * time.Hour})
 	if err != nil || d.Allowed || *d.EstimatedSeconds != 36000 {
 		t.Errorf("the decision is %+v, %v", d, err)
@@ -152,7 +152,7 @@ func TestUnderACapOnADedicatedTierALongRunCountsInFull(t *testing.T) {
 func TestAnUnknownFullPassIsPricedFromTheSizeOfItsIndex(t *testing.T) {
 	r := newRig(t, searchsim.Config{}, "docs")
 	r.clock.Advance(12 * time.Hour)
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 8 * time.Second, Documents: 2}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: 8 * time.Second, Documents: 2})
 	r.sim.Spend(21 * time.Hour) // too little for a run to the time limit
 	id := r.submit("docs", queue.Request{Reset: true, Awaited: true})
 	if got := r.expect(id, api.Running, ""); got.EstimateSeconds != 80*4 {

@@ -11,7 +11,6 @@ import (
 	"indexgate/internal/names"
 	"indexgate/internal/state"
 	"indexgate/internal/store"
-	"indexgate/internal/trigger"
 )
 
 // SetPaused stops or resumes the starting of runs. Triggers are accepted, and runs followed, all the same.
@@ -37,7 +36,7 @@ func (q *Queue) Retry(ctx context.Context, patterns []string) ([]api.Trigger, er
 	var orders []dispatch.Order
 	for _, r := range records {
 		if f := r.Triggers.Failure(); f.Triggers > 0 {
-			orders = append(orders, dispatch.Order{Indexer: r.Indexer, Request: trigger.Request{Priority: f.Priority, Reset: f.Reset}, Before: func(r *state.Record) error {
+			orders = append(orders, dispatch.Order{Indexer: r.Indexer, Priority: f.Priority, Reset: f.Reset, Before: func(r *state.Record) error {
 				if r.Triggers.Failure().First != f.First { // a racing retry has seen to it, and must not reset twice
 					return store.ErrUnchanged
 				}

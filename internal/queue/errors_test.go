@@ -64,7 +64,7 @@ func TestADayOfErrorsFailsATriggerAndAnOutageDoesNot(t *testing.T) {
 	const day = 24 * 60
 	for _, kind := range []searchsim.Kind{searchsim.KindStatus, searchsim.KindRun, searchsim.KindReset} {
 		r := newRig(t, searchsim.Config{}, "docs")
-		r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 8 * time.Second, Documents: 2}})
+		r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: 8 * time.Second, Documents: 2})
 		r.sim.Inject(searchsim.Fault{Kind: kind, Status: http.StatusInternalServerError, Times: searchsim.Forever})
 		id := r.submit("docs", queue.Request{Reset: true})
 		r.ticks(day - 60)

@@ -18,7 +18,7 @@ func TestTheExampleInTheArchitecture(t *testing.T) {
 	r.sim.AddDataSource(searchsim.DataSource{Name: "acme", Container: "uploads", Folder: "acme/"})
 	r.sim.AddIndexer(searchsim.Indexer{Name: "acme", DataSource: "acme", Overhead: 12 * time.Second})
 	r.clock.Advance(10*time.Hour + 58*time.Minute)
-	r.sim.SeedHistory("acme", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 20 * time.Second, Documents: 2}})
+	r.sim.SeedHistory("acme", searchsim.Past{Ago: time.Hour, Duration: 20 * time.Second, Documents: 2})
 	r.sim.Spend(9 * time.Hour)
 	r.settle, r.alarms = run.DefaultSettle, &clocktest.Alarms{Clock: r.clock}
 	r.restart()

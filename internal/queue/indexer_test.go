@@ -38,7 +38,7 @@ func (s *countedReads) Get(ctx context.Context, key string) (store.Item, error) 
 
 func TestAnIndexerSaysWhetherAnUploadIsSearchableAndIfNotWhen(t *testing.T) {
 	r := newSettlingRig(t, "docs", "new")
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 14 * time.Second, Documents: 1}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: 14 * time.Second, Documents: 1})
 	counted := &countedReads{Store: r.store}
 	r.store = counted
 	r.restart()
@@ -82,7 +82,7 @@ func TestAnIndexerSaysWhetherAnUploadIsSearchableAndIfNotWhen(t *testing.T) {
 
 func TestAnIndexerWhoseFirstTriggerWaitsShowsItsHistory(t *testing.T) {
 	r := newSettlingRig(t, "docs")
-	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 14 * time.Second, Documents: 1}})
+	r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Hour, Duration: 14 * time.Second, Documents: 1})
 	now, id := r.clock.Now(), r.trigger("docs")
 	r.sim.Inject(searchsim.Fault{Kind: searchsim.KindStatus, Status: http.StatusInternalServerError, Times: 1})
 	if x := r.indexer("docs"); x.State != api.Waiting || x.LastRun != nil {

@@ -111,7 +111,7 @@ type reply struct {
 
 func (c *Client) newRequest(action, method, path string) request {
 	address := strings.TrimRight(c.endpoint.String(), "/") + "/" + path + "?api-version=" + url.QueryEscape(c.version)
-	return request{action: action, Request: web.Request{Method: method, URL: address}}
+	return request{action: action, Method: method, URL: address}
 }
 
 func indexerPath(name string) string { return objectPath("indexers", name) }

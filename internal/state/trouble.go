@@ -17,7 +17,7 @@ func Failed(records []*Record) []api.Item {
 		if f := r.Triggers.Failure(); f.Triggers > 0 {
 			_, outcome, _ := r.Triggers.State(f.First) // Its outcome may be forgotten. The failure is not.
 			items = append(items, api.Item{
-				Trigger:  api.Trigger{ID: r.ID(f.First), Indexer: r.Name(), State: api.Failed, Why: f.Why, Run: api.NewRun(outcome.Run)},
+				ID: r.ID(f.First), Indexer: r.Name(), State: api.Failed, Why: f.Why, Run: api.NewRun(outcome.Run),
 				Triggers: f.Triggers, Priority: f.Priority, Reset: f.Reset, Since: f.At.Truncate(time.Second),
 			})
 		}

@@ -42,8 +42,8 @@ func Run(ctx context.Context, s progress.Step, g gate.Gate) error {
 	s.Log.Logf("Allowed: %s.", view.Figures(d))
 	f := &follower{
 		step: s, rows: rows, gate: g, meter: m,
-		admission: &admission{pacing: pacing{step: s, rows: rows}, decider: decider{gate: g, meter: m}},
-		waves:     &waves{pacing: pacing{step: s, rows: rows}, gate: g, meter: m},
+		admission: &admission{step: s, rows: rows, decider: decider{gate: g, meter: m}},
+		waves:     &waves{step: s, rows: rows, gate: g, meter: m},
 	}
 	for i, x := range s.Result.Indexers {
 		f.jobs = append(f.jobs, newJob(x, first.last.Runs[i], s.Request.Reset))

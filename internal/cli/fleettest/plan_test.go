@@ -219,7 +219,7 @@ func brokenAndLeftAlone(t *testing.T, binary program) {
 	s.until(4 * time.Hour)
 	s.AddKnowledgeSource(searchsim.KnowledgeSource{Name: "wiki", Indexer: searchsim.Indexer{Schedule: searchsim.Schedule{Interval: time.Hour, Start: midnight.Add(5 * time.Hour)}}})
 	s.run(binary, "plan").exits(3).says("23 h 12 min (assumed)", "keep their schedules, which take 23 h 12 min")
-	s.SeedHistory("wiki-indexer", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 5 * time.Second, Status: "transientFailure"}})
+	s.SeedHistory("wiki-indexer", searchsim.Past{Ago: time.Hour, Duration: 5 * time.Second, Status: "transientFailure"})
 	s.run(binary, "plan").exits(0).says("2 min (inferred)", "Changing 1 schedule")
 }
 
@@ -287,7 +287,7 @@ func fairShares(t *testing.T, binary program) {
 	for i := range 100 {
 		s.steady(fmt.Sprintf("tenant-%02d", i), time.Second, 24*time.Hour)
 	}
-	s.SeedHistory("tenant-00", searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Duration: 100 * time.Second, Documents: 10}})
+	s.SeedHistory("tenant-00", searchsim.Past{Ago: time.Hour, Duration: 100 * time.Second, Documents: 10})
 	p := decode[planned](s.run(binary, "plan", "--json").exits(0))
 	if p.FairShareSeconds != 778 || p.Indexers[0].FairShareDocuments != 77 || p.Indexers[1].FairShareDocuments != 199 {
 		t.Errorf("%d s: %+v", p.FairShareSeconds, p.Indexers[:2])

@@ -141,7 +141,7 @@ func differentErrorsInQuotes(t *testing.T, binary program) {
 	s.until(2 * time.Hour)
 	for name, status := range map[string]string{"north": "Unauthorized", "south": "TooManyRequests"} {
 		s.AddIndexer(searchsim.Indexer{Name: name})
-		s.SeedHistory(name, searchsim.Past{Ago: time.Hour, Outcome: searchsim.Outcome{Message: "Web Api response status: '" + status + "'"}})
+		s.SeedHistory(name, searchsim.Past{Ago: time.Hour, Message: "Web Api response status: '" + status + "'"})
 	}
 	s.run(binary, "report").exits(0).says("each with an error of its own",
 		"north\n    Web Api response status: 'Unauthorized'", "south\n    Web Api response status: 'TooManyRequests'")
@@ -194,7 +194,7 @@ func stuckWithMovingTimestamps(t *testing.T, binary program) {
 func alarm(t *testing.T, binary program) {
 	s := newService(t, searchsim.Config{})
 	s.steady("docs", 90*time.Minute, 0)
-	s.SeedHistory("docs", searchsim.Past{Ago: 5 * time.Hour, Outcome: searchsim.Outcome{Duration: 90 * time.Minute, Documents: 10}})
+	s.SeedHistory("docs", searchsim.Past{Ago: 5 * time.Hour, Duration: 90 * time.Minute, Documents: 10})
 	s.until(6 * time.Hour)
 	s.SpendAs("docs", 12*time.Hour)
 	s.run(binary, "report").exits(0).says("At this pace the budget runs out at 12:00 UTC, 12 h before the refill")

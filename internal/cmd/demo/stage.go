@@ -35,7 +35,7 @@ func newStage(out io.Writer, service searchsim.Config) *stage {
 	s.sim = searchsim.New(service)
 	for name, usual := range map[string]time.Duration{"docs": 4 * time.Minute, "catalog": 20 * time.Minute, "sql-orders": time.Minute, "noisy": 40 * time.Minute} {
 		s.sim.AddIndexer(searchsim.Indexer{Name: name, Overhead: 10 * time.Second})
-		s.sim.SeedHistory(name, searchsim.Past{Ago: day, Outcome: searchsim.Outcome{Duration: usual, Documents: 100}})
+		s.sim.SeedHistory(name, searchsim.Past{Ago: day, Duration: usual, Documents: 100})
 	}
 	return s
 }

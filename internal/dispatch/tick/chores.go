@@ -11,7 +11,6 @@ import (
 	"indexgate/internal/run"
 	"indexgate/internal/search"
 	"indexgate/internal/state"
-	"indexgate/internal/trigger"
 )
 
 const (
@@ -29,7 +28,7 @@ func (t *tick) refreshRoutes(ctx context.Context) error {
 	return t.ticker.router.Refresh(ctx, azure, t.Service, func(indexers []string, key string) error {
 		orders := make([]dispatch.Order, len(indexers))
 		for i, name := range indexers {
-			orders[i] = dispatch.Order{Indexer: name, Request: trigger.Request{Key: key}, RulePriority: true, NewData: true}
+			orders[i] = dispatch.Order{Indexer: name, Key: key, RulePriority: true, NewData: true}
 		}
 		_, _, err := t.Admit(ctx, t.Azure, t.View, orders)
 		return err

@@ -98,7 +98,7 @@ func (t *tick) findEndedByQuota(indexers []string, lockout budget.Lockout) (orde
 // sweptOrder triggers an indexer once for each lockout. A run that we followed ourselves is left to its
 // own triggers, which wait for another or were cancelled, and one that we start now will catch up anyway.
 func sweptOrder(indexer string, began, refill time.Time) dispatch.Order {
-	return dispatch.Order{Indexer: indexer, Request: trigger.Request{Kind: trigger.CatchUp, Priority: budget.Bulk}, Before: func(r *state.Record) error {
+	return dispatch.Order{Indexer: indexer, Kind: trigger.CatchUp, Priority: budget.Bulk, Before: func(r *state.Record) error {
 		if !r.CatchUpSince.Before(refill) || !r.LastRun.Start.Before(began) || r.Triggers.Running().Count > 0 {
 			return store.ErrUnchanged
 		}

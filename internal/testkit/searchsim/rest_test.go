@@ -45,7 +45,7 @@ func TestHistoryHoldsTheNewestFifty(t *testing.T) {
 		r := newRig(t, searchsim.Config{InProgressOnlyInLastResult: onlyInLast})
 		contains(t, r.send("GET", docs+"/search.status", "").body, `"lastResult":null,"executionHistory":[]`)
 		for i := range 60 {
-			r.SeedHistory("docs", searchsim.Past{Ago: time.Duration(i+1) * time.Hour, Outcome: searchsim.Outcome{Duration: time.Minute}})
+			r.SeedHistory("docs", searchsim.Past{Ago: time.Duration(i+1) * time.Hour, Duration: time.Minute})
 		}
 		equal(t, "last", r.runFor(5*time.Second).Status, "inProgress")
 		history := r.status().ExecutionHistory

@@ -54,21 +54,21 @@ func (s *Service) Reset(name string) {
 func (s *Service) ResetDocuments(name string) {
 	s.lock()
 	defer s.mu.Unlock()
-	s.mustFind(name).remember(&run{Run: Run{Began: s.now, Ended: s.now, Ending: Finished, Status: StatusReset, Mode: ModeResetDocs}})
+	s.mustFind(name).remember(&run{Began: s.now, Ended: s.now, Ending: Finished, Status: StatusReset, Mode: ModeResetDocs})
 }
 
 // reset leaves a run in flight alone: the next to begin makes the full pass.
 func (s *Service) reset(ix *indexer) {
 	ix.wasReset = true
 	s.resets[ix.name] = append(s.resets[ix.name], s.now)
-	ix.remember(&run{Run: Run{Began: s.now, Ended: s.now, Ending: Finished, Status: StatusReset, Mode: ModeAllDocs}})
+	ix.remember(&run{Began: s.now, Ended: s.now, Ending: Finished, Status: StatusReset, Mode: ModeAllDocs})
 }
 
 func (s *Service) startIfIdle(ix *indexer, cause Cause) bool {
 	if ix.disabled || ix.current != nil {
 		return false
 	}
-	r := &run{indexer: ix, Run: Run{Indexer: ix.name, Cause: cause, Requested: s.now}}
+	r := &run{indexer: ix, Indexer: ix.name, Cause: cause, Requested: s.now}
 	ix.current = r
 	s.at(s.now.Add(s.cfg.StartDelay), phaseBegin, func() {
 		s.queued = append(s.queued, r)

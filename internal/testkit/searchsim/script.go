@@ -70,7 +70,7 @@ func (s *Service) SeedHistory(name string, entries ...Past) {
 	ix := s.mustFind(name)
 	for _, p := range entries {
 		began := s.now.Add(-p.Ago)
-		r := &run{Run: Run{Began: began, Ended: began.Add(p.Duration), Ending: Finished, Mode: cmp.Or(p.Mode, ModeAllDocs)}}
+		r := &run{Began: began, Ended: began.Add(p.Duration), Ending: Finished, Mode: cmp.Or(p.Mode, ModeAllDocs)}
 		r.apply(p.Outcome)
 		ix.history = append(ix.history, r)
 	}

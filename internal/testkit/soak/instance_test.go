@@ -48,7 +48,7 @@ func (w *world) newInstance() *instance {
 	client := search.New(search.Config{Endpoint: endpoint, Credential: search.Key(adminKey), Clock: in, Transport: in, Tries: 1})
 	in.queue = queue.New(queue.Options{Store: in, Gate: gate.Gate{Search: client, Parallel: 1}, Clock: in, Log: log, Random: w.chance.Uint64,
 		Settle: w.settle, DailyCap: w.dailyCap, Alarm: in.setAlarm})
-	in.handler = server.New(server.Options{Queue: in.queue, Keys: auth.Keys{Full: tokens}, Backend: store.Backend{Clock: in}, Log: log})
+	in.handler = server.New(server.Options{Queue: in.queue, Keys: auth.Keys{Full: tokens}, Clock: in, Log: log})
 	return in
 }
 
