@@ -67,73 +67,73 @@ func IsToken(text string) bool {
 // Submit hands triggers over. A later call with the same key gets the same triggers. With no key,
 // one is made up, so that a reply which is lost on the way does not double them.
 func (c *Client) Submit(ctx context.Context, request TriggerRequest, key string) ([]Trigger, error) {
-	reply, err := send[Triggers](ctx, c, call{"submit the triggers", http.MethodPost, "/triggers", "triggers", request, cmp.Or(key, rand.Text())})
+	reply, err := c.send[Triggers](ctx, call{"submit the triggers", http.MethodPost, "/triggers", "triggers", request, cmp.Or(key, rand.Text())})
 	return reply.Triggers, err
 }
 
 // Find returns the triggers, in the order of their ids.
 func (c *Client) Find(ctx context.Context, ids []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "read the triggers", "/triggers/find", "triggers", IDs{ids})
+	reply, err := c.post[Triggers](ctx, "read the triggers", "/triggers/find", "triggers", IDs{ids})
 	return reply.Triggers, err
 }
 
 // Withdraw cancels those of the triggers that are still waiting, and returns them all.
 func (c *Client) Withdraw(ctx context.Context, ids []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "withdraw the triggers", "/triggers/withdraw", "triggers", IDs{ids})
+	reply, err := c.post[Triggers](ctx, "withdraw the triggers", "/triggers/withdraw", "triggers", IDs{ids})
 	return reply.Triggers, err
 }
 
 // Check asks whether runs may start. It reserves nothing.
 func (c *Client) Check(ctx context.Context, request CheckRequest) (Decision, error) {
-	return post[Decision](ctx, c, "check the budget", "/check", "reason", request)
+	return c.post[Decision](ctx, "check the budget", "/check", "reason", request)
 }
 
 // Budget returns the budget as the function sees it.
 func (c *Client) Budget(ctx context.Context) (Budget, error) {
-	return get[Budget](ctx, c, "ask the function for the budget", "/budget", "readAt")
+	return c.get[Budget](ctx, "ask the function for the budget", "/budget", "readAt")
 }
 
 // Queue returns what is waiting, running, failed or unrouted.
 func (c *Client) Queue(ctx context.Context) (Queue, error) {
-	return get[Queue](ctx, c, "read the queue", "/queue", "waiting")
+	return c.get[Queue](ctx, "read the queue", "/queue", "waiting")
 }
 
 // Indexer says whether an indexer is up to date.
 func (c *Client) Indexer(ctx context.Context, name string) (Indexer, error) {
-	return get[Indexer](ctx, c, "read the indexer", "/indexers/"+url.PathEscape(name), "upToDate")
+	return c.get[Indexer](ctx, "read the indexer", "/indexers/"+url.PathEscape(name), "upToDate")
 }
 
 // Rules returns the rules in force.
 func (c *Client) Rules(ctx context.Context) (rules.Set, error) {
-	return get[rules.Set](ctx, c, "read the rules", "/rules", "rules")
+	return c.get[rules.Set](ctx, "read the rules", "/rules", "rules")
 }
 
 // ApplyRules replaces the rules.
 func (c *Client) ApplyRules(ctx context.Context, set rules.Set) (RulesApplied, error) {
-	return send[RulesApplied](ctx, c, call{action: "apply the rules", method: http.MethodPut, path: "/rules", member: "changes", body: set})
+	return c.send[RulesApplied](ctx, call{action: "apply the rules", method: http.MethodPut, path: "/rules", member: "changes", body: set})
 }
 
 // Pause stops the function from starting runs. It still accepts triggers.
 func (c *Client) Pause(ctx context.Context) error {
-	_, err := post[Pause](ctx, c, "pause the queue", "/queue/pause", "paused", nil)
+	_, err := c.post[Pause](ctx, "pause the queue", "/queue/pause", "paused", nil)
 	return err
 }
 
 // Resume undoes Pause.
 func (c *Client) Resume(ctx context.Context) error {
-	_, err := post[Pause](ctx, c, "resume the queue", "/queue/resume", "paused", nil)
+	_, err := c.post[Pause](ctx, "resume the queue", "/queue/resume", "paused", nil)
 	return err
 }
 
 // Retry makes new triggers for the failed ones of the indexers that the patterns name, or of all.
 func (c *Client) Retry(ctx context.Context, patterns []string) ([]Trigger, error) {
-	reply, err := post[Triggers](ctx, c, "retry the failed triggers", "/queue/retry", "triggers", Selection{patterns})
+	reply, err := c.post[Triggers](ctx, "retry the failed triggers", "/queue/retry", "triggers", Selection{patterns})
 	return reply.Triggers, err
 }
 
 // Cancel cancels the triggers of the indexers that the patterns name. There must be a pattern.
 func (c *Client) Cancel(ctx context.Context, patterns []string) (Cancellation, error) {
-	return post[Cancellation](ctx, c, "cancel the triggers", "/queue/cancel", "cancelled", Selection{patterns})
+	return c.post[Cancellation](ctx, "cancel the triggers", "/queue/cancel", "cancelled", Selection{patterns})
 }
 
 // call is one request. Its action opens the error's message.
@@ -145,15 +145,15 @@ type call struct {
 	key    string
 }
 
-func get[Reply any](ctx context.Context, c *Client, action, path, member string) (Reply, error) {
-	return send[Reply](ctx, c, call{action: action, method: http.MethodGet, path: path, member: member})
+func (c *Client) get[Reply any](ctx context.Context, action, path, member string) (Reply, error) {
+	return c.send[Reply](ctx, call{action: action, method: http.MethodGet, path: path, member: member})
 }
 
-func post[Reply any](ctx context.Context, c *Client, action, path, member string, body any) (Reply, error) {
-	return send[Reply](ctx, c, call{action: action, method: http.MethodPost, path: path, member: member, body: body})
+func (c *Client) post[Reply any](ctx context.Context, action, path, member string, body any) (Reply, error) {
+	return c.send[Reply](ctx, call{action: action, method: http.MethodPost, path: path, member: member, body: body})
 }
 
-func send[Reply any](ctx context.Context, c *Client, call call) (Reply, error) {
+func (c *Client) send[Reply any](ctx context.Context, call call) (Reply, error) {
 	var reply Reply
 	body, err := c.exchange(ctx, call)
 	if err == nil && (json.Unmarshal(body, &reply) != nil || !bytes.Contains(body, []byte(strconv.Quote(call.member)))) {

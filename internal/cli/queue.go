@@ -17,10 +17,10 @@ func queueMode(ctx context.Context, s *invocation) (err error) {
 	var message string
 	switch s.in.Verb {
 	case input.VerbPause:
-		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{Paused: true}, s.function.Pause(ctx) })
+		_, err = s.ask(ctx, func(ctx context.Context) (api.Pause, error) { return api.Pause{Paused: true}, s.function.Pause(ctx) })
 		message = "Paused: the function accepts triggers and starts no runs until indexgate queue resume. Runs in flight go on."
 	case input.VerbResume:
-		_, err = ask(ctx, s, func(ctx context.Context) (api.Pause, error) { return api.Pause{}, s.function.Resume(ctx) })
+		_, err = s.ask(ctx, func(ctx context.Context) (api.Pause, error) { return api.Pause{}, s.function.Resume(ctx) })
 		message = "Resumed: waiting triggers start as the budget allows."
 	case input.VerbRetry:
 		message, err = retryFailed(ctx, s)
@@ -36,7 +36,7 @@ func queueMode(ctx context.Context, s *invocation) (err error) {
 }
 
 func showQueue(ctx context.Context, s *invocation) error {
-	queue, err := ask(ctx, s, s.function.Queue)
+	queue, err := s.ask(ctx, s.function.Queue)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func showQueue(ctx context.Context, s *invocation) error {
 }
 
 func retryFailed(ctx context.Context, s *invocation) (string, error) {
-	reply, err := ask(ctx, s, func(ctx context.Context) (api.Triggers, error) {
+	reply, err := s.ask(ctx, func(ctx context.Context) (api.Triggers, error) {
 		triggers, err := s.function.Retry(ctx, s.Request.Patterns)
 		return api.Triggers{Triggers: triggers}, err
 	})
@@ -63,7 +63,7 @@ func retryFailed(ctx context.Context, s *invocation) (string, error) {
 }
 
 func cancelTriggers(ctx context.Context, s *invocation) (string, error) {
-	done, err := ask(ctx, s, func(ctx context.Context) (api.Cancellation, error) { return s.function.Cancel(ctx, s.Request.Patterns) })
+	done, err := s.ask(ctx, func(ctx context.Context) (api.Cancellation, error) { return s.function.Cancel(ctx, s.Request.Patterns) })
 	if len(done.Indexers) == 0 {
 		return "No triggers to cancel.", err
 	}
@@ -76,7 +76,7 @@ func cancelTriggers(ctx context.Context, s *invocation) (string, error) {
 
 // statusMode says whether an indexer's data is searchable. It passes whatever the answer is.
 func statusMode(ctx context.Context, s *invocation) error {
-	indexer, err := ask(ctx, s, func(ctx context.Context) (api.Indexer, error) { return s.function.Indexer(ctx, s.Request.Patterns[0]) })
+	indexer, err := s.ask(ctx, func(ctx context.Context) (api.Indexer, error) { return s.function.Indexer(ctx, s.Request.Patterns[0]) })
 	if err == nil {
 		s.show(view.Status(indexer))
 	}
@@ -84,7 +84,7 @@ func statusMode(ctx context.Context, s *invocation) error {
 }
 
 // ask makes a command's one request of the function. Its reply becomes what --json prints.
-func ask[Reply any](ctx context.Context, s *invocation, request func(context.Context) (Reply, error)) (reply Reply, err error) {
+func (s *invocation) ask[Reply any](ctx context.Context, request func(context.Context) (Reply, error)) (reply Reply, err error) {
 	err = s.Retry(ctx, progress.Throttled, func() error {
 		reply, err = request(ctx)
 		return err

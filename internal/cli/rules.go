@@ -13,7 +13,7 @@ import (
 // rulesMode shows the function's rules, checks a rules file, or applies one.
 func rulesMode(ctx context.Context, s *invocation) error {
 	if s.in.Verb == input.VerbShow {
-		set, err := ask(ctx, s, s.function.Rules)
+		set, err := s.ask(ctx, s.function.Rules)
 		if err == nil {
 			s.Log.Print(string(set.YAML()))
 		}
@@ -28,7 +28,7 @@ func rulesMode(ctx context.Context, s *invocation) error {
 		s.Pass(fmt.Sprintf("%s is valid, and has %s. Applying it also tells which patterns match no indexer.", s.in.RulesFile, text.Count(set.Len(), "rule")))
 		return nil
 	}
-	applied, err := ask(ctx, s, func(ctx context.Context) (api.RulesApplied, error) { return s.function.ApplyRules(ctx, set) })
+	applied, err := s.ask(ctx, func(ctx context.Context) (api.RulesApplied, error) { return s.function.ApplyRules(ctx, set) })
 	if err != nil {
 		return err
 	}

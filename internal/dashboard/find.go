@@ -35,7 +35,7 @@ func (f finder) matches(name string) bool {
 }
 
 // narrow returns the items whose names match.
-func narrow[Item any](f finder, items []Item, name func(Item) string) []Item {
+func (f finder) narrow[Item any](items []Item, name func(Item) string) []Item {
 	if len(f) == 0 {
 		return items
 	}

@@ -98,26 +98,26 @@ var holdReasons = map[api.Hold]string{
 func listsOf(visit Visit, o queue.Overview, find finder) lists {
 	q, clock, place := o.Queue, o.Facts.Dispatcher, visit.Place
 	itemRow := func(item api.Item) row { return rowOf(item, clock) }
-	waiting, failed := narrow(find, q.Waiting, itemName), narrow(find, q.Failed, itemName)
+	waiting, failed := find.narrow(q.Waiting, itemName), find.narrow(q.Failed, itemName)
 	failedRuns := make(map[string]*api.Run, len(failed))
 	for _, item := range failed {
 		failedRuns[item.Indexer] = item.Run
 	}
 	l := lists{
-		Running: cut(place, "running", narrow(find, q.Running, itemName), itemRow),
-		Waiting: cut(place, "waiting", waiting, itemRow),
+		Running: place.cut("running", find.narrow(q.Running, itemName), itemRow),
+		Waiting: place.cut("waiting", waiting, itemRow),
 		Holds:   countHolds(waiting),
-		Failed: cut(place, "failed", narrowGroups(find, o.Facts.Failures), func(g report.FailureGroup) cause {
+		Failed: place.cut("failed", narrowGroups(find, o.Facts.Failures), func(g report.FailureGroup) cause {
 			return causeOf(visit, g, failedRuns, clock)
 		}),
 		FailedIndexers: len(failed),
-		Documents: cut(place, "documents", narrow(find, q.Partial, func(p api.Partial) string { return p.Indexer }), func(p api.Partial) documents {
+		Documents: place.cut("documents", find.narrow(q.Partial, func(p api.Partial) string { return p.Indexer }), func(p api.Partial) documents {
 			return documents{p.Indexer, runViewOf(p.Run, clock)}
 		}),
-		Damaged: cut(place, "damaged", narrow(find, q.Damaged, func(d api.Damaged) string { return d.Indexer }), func(d api.Damaged) damaged {
+		Damaged: place.cut("damaged", find.narrow(q.Damaged, func(d api.Damaged) string { return d.Indexer }), func(d api.Damaged) damaged {
 			return damaged{d, visit.control(Cancel, "Clear the record", d.Indexer)}
 		}),
-		Unrouted: cut(place, "unrouted", findFolders(find, q.Unrouted), func(u api.Unrouted) unrouted {
+		Unrouted: place.cut("unrouted", findFolders(find, q.Unrouted), func(u api.Unrouted) unrouted {
 			return unrouted{u, clock.Clock(u.LastAt)}
 		}),
 	}
@@ -132,7 +132,7 @@ func listsOf(visit Visit, o queue.Overview, find finder) lists {
 	}
 	if place.Find != "" {
 		same := func(name string) string { return name }
-		l.Matches = cut(place, "matches", narrow(find, o.Indexers, same), same)
+		l.Matches = place.cut("matches", find.narrow(o.Indexers, same), same)
 		if l.Matches.Total == 0 && names.IsName(place.Find) {
 			l.Lookup = place.Find
 		}
@@ -151,10 +151,10 @@ func itemNames(items []api.Item) []string {
 }
 
 // cut makes rows of as many items as the reader asked for. The section is the id of the list's element.
-func cut[Item, Row any](place Place, section string, items []Item, show func(Item) Row) list[Row] {
+func (p Place) cut[Item, Row any](section string, items []Item, show func(Item) Row) list[Row] {
 	l := list[Row]{Total: len(items)}
-	if !place.All && len(items) > firstRows {
-		items, l.More, l.AllURL = items[:firstRows], len(items)-firstRows, place.WithAll().URL("./")+"#"+section
+	if !p.All && len(items) > firstRows {
+		items, l.More, l.AllURL = items[:firstRows], len(items)-firstRows, p.WithAll().URL("./")+"#"+section
 	}
 	for _, item := range items {
 		l.Rows = append(l.Rows, show(item))
@@ -217,7 +217,7 @@ func narrowGroups(find finder, groups []report.FailureGroup) []report.FailureGro
 
 func causeOf(visit Visit, g report.FailureGroup, runs map[string]*api.Run, clock health.Dispatcher) cause {
 	c := cause{Message: g.Message, Retry: visit.control(Retry, "Retry", g.Indexers...), Cancel: visit.control(Cancel, "Cancel", g.Indexers...)}
-	c.Indexers = cut(visit.Place, "failed", g.Indexers, func(indexer string) failedIndexer { return failedIndexer{Indexer: indexer} })
+	c.Indexers = visit.Place.cut("failed", g.Indexers, func(indexer string) failedIndexer { return failedIndexer{Indexer: indexer} })
 	for i := range c.Indexers.Rows[:min(len(c.Indexers.Rows), firstRows)] {
 		x := &c.Indexers.Rows[i]
 		if g.MessageOf(i) != g.Message {

@@ -123,7 +123,7 @@ func spenders(f health.Facts, find finder) (top []spender, unexplained string) {
 	if rest := total - known; rest > 0 && share(rest) > unexplainedShare && len(find) == 0 {
 		unexplained = fmt.Sprintf("%s (%s)", budget.Human(rest), report.Percent(share(rest)))
 	}
-	found := narrow(find, f.Spenders, func(x report.IndexerSummary) string { return x.Indexer })
+	found := find.narrow(f.Spenders, func(x report.IndexerSummary) string { return x.Indexer })
 	for _, x := range found[:min(len(found), topSpenders)] {
 		top = append(top, spender{x.Indexer, budget.Human(x.Used), report.Percent(share(x.Used)), percent(x.Used, found[0].Used)})
 	}

@@ -166,7 +166,7 @@ func (c *Client) observeDate(header http.Header) (at time.Time, jumped bool) {
 }
 
 // fetch makes a request and decodes its reply.
-func fetch[Body any](ctx context.Context, c *Client, req request) (Body, reply, error) {
+func (c *Client) fetch[Body any](ctx context.Context, req request) (Body, reply, error) {
 	var body Body
 	r, err := c.send(ctx, req)
 	if err != nil {

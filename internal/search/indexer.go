@@ -20,12 +20,12 @@ func (c *Client) Indexer(ctx context.Context, name string) (fleet.Indexer, error
 
 // Indexers reads every definition.
 func (c *Client) Indexers(ctx context.Context) ([]fleet.Indexer, error) {
-	return list(ctx, c, "indexers", "", func(body indexerBody) fleet.Indexer { return body.Indexer })
+	return c.list(ctx, "indexers", "", func(body indexerBody) fleet.Indexer { return body.Indexer })
 }
 
 // IndexerNames lists the indexers without their definitions.
 func (c *Client) IndexerNames(ctx context.Context) ([]string, error) {
-	return list(ctx, c, "indexers", "name", named.key)
+	return c.list(ctx, "indexers", "name", named.key)
 }
 
 // Run requests a run, and never retries. Status 409 means that one is in progress. After a 5xx or no reply, the run
@@ -48,19 +48,19 @@ func (c *Client) post(ctx context.Context, verb, name string) error {
 // IndexedDocuments counts the documents in the index that an indexer writes to. It takes two requests.
 func (c *Client) IndexedDocuments(ctx context.Context, name string) (int64, error) {
 	action := fmt.Sprintf("count the documents of indexer %q", name)
-	indexer, _, err := fetch[struct{ TargetIndexName string }](ctx, c, c.newRequest(action, http.MethodGet, indexerPath(name)))
+	indexer, _, err := c.fetch[struct{ TargetIndexName string }](ctx, c.newRequest(action, http.MethodGet, indexerPath(name)))
 	if err != nil {
 		return 0, err
 	}
 	path := objectPath("indexes", indexer.TargetIndexName) + "/search.stats"
-	stats, _, err := fetch[struct{ DocumentCount int64 }](ctx, c, c.newRequest(action, http.MethodGet, path))
+	stats, _, err := c.fetch[struct{ DocumentCount int64 }](ctx, c.newRequest(action, http.MethodGet, path))
 	return stats.DocumentCount, err
 }
 
 // definition reads an indexer, and also returns the bytes that the service sent.
 func (c *Client) definition(ctx context.Context, name string) (fleet.Indexer, []byte, error) {
 	req := c.newRequest(fmt.Sprintf("read indexer %q", name), http.MethodGet, indexerPath(name))
-	body, r, err := fetch[indexerBody](ctx, c, req)
+	body, r, err := c.fetch[indexerBody](ctx, req)
 	if err != nil {
 		return fleet.Indexer{}, nil, err
 	}

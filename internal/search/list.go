@@ -35,8 +35,8 @@ type page[Item any] struct {
 }
 
 // list reads a whole collection, each name once, in the service's order. fields is a $select, or empty for all.
-func list[Item interface{ key() string }, Result any](
-	ctx context.Context, c *Client, collection, fields string, convert func(Item) Result,
+func (c *Client) list[Item interface{ key() string }, Result any](
+	ctx context.Context, collection, fields string, convert func(Item) Result,
 ) ([]Result, error) {
 	req := c.newRequest("list /"+collection, http.MethodGet, collection)
 	if fields != "" {
@@ -50,7 +50,7 @@ func list[Item interface{ key() string }, Result any](
 	seen, visited, stalePages := map[string]bool{}, map[string]bool{}, 0
 	for !visited[req.URL] {
 		visited[req.URL] = true
-		body, r, err := fetch[page[Item]](ctx, c, req)
+		body, r, err := c.fetch[page[Item]](ctx, req)
 		if err != nil {
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func (c *Client) SetSchedule(ctx context.Context, name string, old, schedule *fl
 	}
 	req.Repeatable = true // If-Match lets it apply once at most.
 
-	written, r, err := fetch[indexerBody](ctx, c, req)
+	written, r, err := c.fetch[indexerBody](ctx, req)
 	switch {
 	case err == nil && written.Name != "" && written.Schedule.Equal(schedule):
 		return nil

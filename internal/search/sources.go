@@ -12,17 +12,17 @@ import (
 // DataSources lists the data sources.
 func (c *Client) DataSources(ctx context.Context) ([]fleet.DataSource, error) {
 	const fields = "name,type,container,dataChangeDetectionPolicy,dataDeletionDetectionPolicy"
-	return list(ctx, c, "datasources", fields, dataSourceBody.dataSource)
+	return c.list(ctx, "datasources", fields, dataSourceBody.dataSource)
 }
 
 // Skillsets lists the skillsets.
 func (c *Client) Skillsets(ctx context.Context) ([]fleet.Skillset, error) {
-	return list(ctx, c, "skillsets", "name,skills", skillsetBody.skillset)
+	return c.list(ctx, "skillsets", "name,skills", skillsetBody.skillset)
 }
 
 // KnowledgeSources lists the knowledge sources.
 func (c *Client) KnowledgeSources(ctx context.Context) ([]fleet.KnowledgeSource, error) {
-	return list(ctx, c, "knowledgesources", "", knowledgeSourceBody.knowledgeSource)
+	return c.list(ctx, "knowledgesources", "", knowledgeSourceBody.knowledgeSource)
 }
 
 // typed is an object of which only the OData type matters.

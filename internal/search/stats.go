@@ -31,7 +31,7 @@ type Stats struct {
 func (c *Client) Stats(ctx context.Context) (Stats, error) {
 	req := c.newRequest("read the budget", http.MethodGet, "servicestats")
 	req.throttle = c.waitForStatsLimit
-	body, r, err := fetch[statsBody](ctx, c, req)
+	body, r, err := c.fetch[statsBody](ctx, req)
 	if err != nil {
 		return Stats{}, err
 	}

@@ -30,7 +30,7 @@ var indexerStatuses = []string{"running", "error", "unknown"}
 // and only the newest few entries that have document errors keep any.
 func (c *Client) Status(ctx context.Context, name string) (run.Status, error) {
 	action := fmt.Sprintf("read the status of indexer %q", name)
-	body, r, err := fetch[statusBody](ctx, c, c.newRequest(action, http.MethodGet, indexerPath(name)+"/search.status"))
+	body, r, err := c.fetch[statusBody](ctx, c.newRequest(action, http.MethodGet, indexerPath(name)+"/search.status"))
 	if err != nil {
 		return run.Status{}, err
 	}

@@ -55,12 +55,12 @@ func (in *Values) readCommand(r *reader, c *CommandLine) []string {
 	in.RulesFile = strings.TrimSpace(c.Rules)
 	words := slices.DeleteFunc(append([]string{c.Command, c.First}, c.More...), func(word string) bool { return word == "" })
 	if len(words) == 0 {
-		if in.Mode = oneOf(r, "mode", c.Mode, ModeCheck, ModeRun, ModeReport, ModePlan, ModeRules); in.Mode == ModeRules {
+		if in.Mode = r.oneOf("mode", c.Mode, ModeCheck, ModeRun, ModeReport, ModePlan, ModeRules); in.Mode == ModeRules {
 			in.Verb = VerbApply
 		}
 		return nil
 	}
-	in.Mode = oneOf(r, "mode", words[0], ModeCheck, ModeRun, ModeReport, ModePlan, ModeRules, ModeVerify, ModeQueue, ModeStatus)
+	in.Mode = r.oneOf("mode", words[0], ModeCheck, ModeRun, ModeReport, ModePlan, ModeRules, ModeVerify, ModeQueue, ModeStatus)
 	if flag := Mode(fold(c.Mode)); flag != ModeCheck && flag != in.Mode {
 		r.note("mode", errors.New("it differs from the command: give one of them"))
 	}
@@ -72,10 +72,10 @@ func (in *Values) readCommand(r *reader, c *CommandLine) []string {
 		in.Verb = VerbShow
 		return nil
 	case in.Mode == ModeQueue:
-		in.Verb = oneOf(r, "queue", words[0], VerbShow, VerbPause, VerbResume, VerbRetry, VerbCancel)
+		in.Verb = r.oneOf("queue", words[0], VerbShow, VerbPause, VerbResume, VerbRetry, VerbCancel)
 		return words[1:]
 	}
-	in.Verb = oneOf(r, "rules", words[0], VerbShow, VerbCheck, VerbApply)
+	in.Verb = r.oneOf("rules", words[0], VerbShow, VerbCheck, VerbApply)
 	switch files := words[1:]; {
 	case len(files) > 1, len(files) == 1 && in.RulesFile != "":
 		r.note("rules", errors.New("give one file, which holds all the rules"))

@@ -59,7 +59,7 @@ func (c *CommandLine) Values(getenv func(string) string) (Values, error) {
 		in.Request.Cap = r.length("daily-cap", c.DailyCap)
 	}
 	r.note("priority", in.Request.Priority.UnmarshalText([]byte(c.Priority)))
-	in.OnLow = oneOf(&r, "on-low", c.OnLow, progress.Fail, progress.Continue, progress.Wait, progress.Queue)
+	in.OnLow = r.oneOf("on-low", c.OnLow, progress.Fail, progress.Continue, progress.Wait, progress.Queue)
 	in.Request.Reset = r.toggle("reset", c.Reset)
 	in.WaitForCompletion = r.toggle("wait-for-completion", c.WaitForCompletion)
 	in.Timeout = r.length("timeout", c.Timeout)
@@ -117,7 +117,7 @@ func (r *reader) toggle(name string, text toggle) bool {
 	return value
 }
 
-func oneOf[Word ~string](r *reader, name, value string, accepted ...Word) Word {
+func (r *reader) oneOf[Word ~string](name, value string, accepted ...Word) Word {
 	if word := Word(fold(value)); slices.Contains(accepted, word) {
 		return word
 	}

@@ -53,7 +53,7 @@ func RulesApplied(count int, applied api.RulesApplied) *Page {
 		heading string
 		lines   []string
 	}{{"Changes", applied.Changes}, {"Patterns that match no indexer", applied.Unmatched}} {
-		list(p, []string{section.heading}, section.lines, func(line string) []string { return []string{line} })
+		p.list([]string{section.heading}, section.lines, func(line string) []string { return []string{line} })
 	}
 	if applied.Unchecked != "" {
 		p.Gap()

@@ -31,19 +31,19 @@ func Queue(q api.Queue) *Page {
 	p.triggers("WAITING", q.Waiting)
 	p.triggers("RUNNING", q.Running)
 	p.triggers("FAILED", q.Failed)
-	list(p, []string{"DOCUMENTS", "FAILED", "WARNINGS", "LAST RUN", "WHY"}, q.Partial, func(x api.Partial) []string {
+	p.list([]string{"DOCUMENTS", "FAILED", "WARNINGS", "LAST RUN", "WHY"}, q.Partial, func(x api.Partial) []string {
 		why := strings.Join(x.Run.Summary().Concerns(), "; ")
 		return []string{x.Indexer, fmt.Sprint(x.Run.DocumentsFailed), fmt.Sprint(x.Run.DocumentWarnings), Stamp(&x.Run.EndedAt), why}
 	})
-	list(p, []string{"DAMAGED", "WHY"}, q.Damaged, func(x api.Damaged) []string { return []string{x.Indexer, x.Why} })
-	list(p, []string{"UNROUTED", "EVENTS", "LAST", "WHY"}, q.Unrouted, func(x api.Unrouted) []string {
+	p.list([]string{"DAMAGED", "WHY"}, q.Damaged, func(x api.Damaged) []string { return []string{x.Indexer, x.Why} })
+	p.list([]string{"UNROUTED", "EVENTS", "LAST", "WHY"}, q.Unrouted, func(x api.Unrouted) []string {
 		return []string{x.Container + "/" + x.Folder, fmt.Sprint(x.Events), Stamp(&x.LastAt), x.Why}
 	})
 	return p
 }
 
 func (p *Page) triggers(state string, items []api.Item) {
-	list(p, []string{state, "TRIGGERS", "PRIORITY", "SINCE", "EXPECTED", "WHY"}, items, func(x api.Item) []string {
+	p.list([]string{state, "TRIGGERS", "PRIORITY", "SINCE", "EXPECTED", "WHY"}, items, func(x api.Item) []string {
 		priority := x.Priority.String()
 		if x.Reset {
 			priority += ", reset"
@@ -53,7 +53,7 @@ func (p *Page) triggers(state string, items []api.Item) {
 }
 
 // list writes a table with a row for each item, unless there are none.
-func list[Item any](p *Page, header []string, items []Item, cells func(Item) []string) {
+func (p *Page) list[Item any](header []string, items []Item, cells func(Item) []string) {
 	if len(items) > 0 {
 		p.Gap()
 	}

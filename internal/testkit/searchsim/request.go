@@ -94,8 +94,8 @@ func (s *Service) classify(r *http.Request) Request {
 func splitPath(path string) (first, name, action string) {
 	path = strings.Trim(path, "/")
 	if first, rest, ok := strings.Cut(path, "('"); ok {
-		if end := strings.LastIndex(rest, "')"); end >= 0 {
-			return first, strings.ReplaceAll(rest[:end], "''", "'"), strings.TrimPrefix(rest[end+2:], "/")
+		if name, action, ok := strings.CutLast(rest, "')"); ok {
+			return first, strings.ReplaceAll(name, "''", "'"), strings.TrimPrefix(action, "/")
 		}
 	}
 	first, rest, _ := strings.Cut(path, "/")

@@ -58,7 +58,7 @@ func (w *world) cancelOne(method string) {
 	if len(w.open) == 0 {
 		return
 	}
-	target := pick(w, w.open...)
+	target := w.pick(w.open...)
 	for _, p := range w.open {
 		if p.id == target.id {
 			p.change.abandoned = true
@@ -75,7 +75,7 @@ func (w *world) cancelOne(method string) {
 func (w *world) askAndWithdraw(t *tenant, estimate time.Duration) {
 	t.asked++
 	var made api.Triggers
-	body := fmt.Sprintf(`{"indexers":[%q],"priority":%q,"awaited":true,"estimateSeconds":%.0f}`, t.name, pick(w, "normal", "bulk"), estimate.Seconds())
+	body := fmt.Sprintf(`{"indexers":[%q],"priority":%q,"awaited":true,"estimateSeconds":%.0f}`, t.name, w.pick("normal", "bulk"), estimate.Seconds())
 	if text, ok := w.request(http.MethodPost, "/triggers", body, http.StatusAccepted); ok && json.Unmarshal(text, &made) == nil {
 		w.totals["action: await, estimate and withdraw"]++
 		w.request(http.MethodPost, "/triggers/withdraw", fmt.Sprintf(`{"ids":[%q]}`, made.Triggers[0].ID), http.StatusOK)
@@ -103,12 +103,12 @@ func (w *world) pauseAWhile() {
 
 func (w *world) applyRulesAWhile() {
 	w.totals["action: rules"]++
-	paused := pick(w, w.tenants...)
+	paused := w.pick(w.tenants...)
 	w.insist(http.MethodPut, "/rules", fmt.Sprintf(`rules:
   - {indexers: %s, every: %.0fm}
   - {indexers: %s, paused: true}
   - {indexers: %s, daily-cap: 10m}
-  - {indexers: %s, weight: 4, settle: 2m, priority: bulk}`, w.polled.name, timerEvery.Minutes(), paused.name, pick(w, w.tenants...).name, pick(w, w.tenants...).name))
+  - {indexers: %s, weight: 4, settle: 2m, priority: bulk}`, w.polled.name, timerEvery.Minutes(), paused.name, w.pick(w.tenants...).name, w.pick(w.tenants...).name))
 	paused.pausedAt = time.Now()
 	w.sleep(w.between(30*time.Minute, 3*time.Hour))
 	w.checkTimerFired(paused.pausedAt)

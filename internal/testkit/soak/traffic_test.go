@@ -30,7 +30,7 @@ type change struct {
 
 func (w *world) scheduleTraffic() {
 	sometime := func(act func()) { w.after(w.between(0, stormFor-10*time.Minute), act) }
-	someone := func() *tenant { return pick(w, w.tenants...) }
+	someone := func() *tenant { return w.pick(w.tenants...) }
 	for range 30 {
 		sometime(func() { w.write(someone()) })
 	}
@@ -48,7 +48,7 @@ func (w *world) scheduleTraffic() {
 	})
 	sometime(func() {
 		t := someone()
-		outcome := pick(w, searchsim.Outcome{Message: passingFailure}, searchsim.Outcome{Mode: searchsim.ModeResetDocs},
+		outcome := w.pick(searchsim.Outcome{Message: passingFailure}, searchsim.Outcome{Mode: searchsim.ModeResetDocs},
 			searchsim.Outcome{Status: "persistentFailure", Message: lastingFailure})
 		if t.doomed = outcome.Message == lastingFailure; !t.deleted {
 			w.sim.Script(t.name, outcome)
@@ -110,13 +110,13 @@ func (w *world) send(t *tenant, work time.Duration) {
 	case 0:
 		path = "/webhooks/blobs"
 		body = fmt.Sprintf(`[{"eventType":"Microsoft.Storage.BlobCreated","subject":"/blobServices/default/containers/%s/blobs/a.pdf","data":{"api":%q}}]`,
-			t.name, pick(w, "PutBlob", "CreateFile"))
+			t.name, w.pick("PutBlob", "CreateFile"))
 	case 1, 2:
 		c.reset = t.resets < 3 && w.odds(0.2)
 		path, key = "/triggers", fmt.Sprint("change-", c.id)
-		c.estimate = pick(w, 0, 0, 0, 2*time.Minute, 30*time.Minute)
+		c.estimate = w.pick(0, 0, 0, 2*time.Minute, 30*time.Minute)
 		body = fmt.Sprintf(`{"indexers":[%q],"priority":%q,"reset":%t,"awaited":%t,"estimateSeconds":%.0f}`,
-			pick(w, t.name, t.name+"*"), pick(w, "urgent", "normal", "bulk"), c.reset, w.odds(0.3), c.estimate.Seconds())
+			w.pick(t.name, t.name+"*"), w.pick("urgent", "normal", "bulk"), c.reset, w.odds(0.3), c.estimate.Seconds())
 		if c.estimate > 0 && w.odds(0.5) { // a second workflow asks for the same, and thinks better of it
 			w.after(w.between(time.Second, time.Minute), func() { w.askAndWithdraw(t, c.estimate) })
 		}
@@ -124,9 +124,9 @@ func (w *world) send(t *tenant, work time.Duration) {
 	if c.reset {
 		t.resets++
 	}
-	for range pick(w, 1, 1, 1, 2) {
+	for range w.pick(1, 1, 1, 2) {
 		w.senders++
-		w.after(pick(w, 0, 0, w.between(0, 5*time.Minute)), func() {
+		w.after(w.pick(0, 0, w.between(0, 5*time.Minute)), func() {
 			w.deliver(c, path, key, body)
 			w.senders--
 		})

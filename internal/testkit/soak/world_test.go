@@ -92,18 +92,18 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{t: t, chance: rand.New(rand.NewPCG(seed, 0)), store: memstore.New(), totals: totals{}}
 	time.Sleep(evening)
 	w.calmAt = time.Now().Add(stormFor)
-	w.faultRate = pick(w, 0, 0.01, 0.03, 0.08)
+	w.faultRate = w.pick(0, 0.01, 0.03, 0.08)
 	w.config = searchsim.Config{
-		APIKey: adminKey, Quota: pick(w, 6*time.Hour, 24*time.Hour, 48*time.Hour),
-		UsedOmitsInFlight: w.odds(0.3), UsedLag: pick(w, 0, 0, 2*time.Minute, 10*time.Minute), NegativeRemaining: w.odds(0.5),
-		RefillDelay: pick(w, 0, 3*time.Minute, 40*time.Minute), WindowTurnsBeforeRefill: w.odds(0.5),
-		CutShowsSuccess: w.odds(0.5), QuotaMessage: pick(w, "", "Try again later.", "The execution time quota has been reached."),
-		StartDelay: pick(w, searchsim.Immediately, 4*time.Second), ShowDelay: pick(w, 0, 3*time.Second, 150*time.Second),
-		SecondPost:    pick(w, searchsim.SecondPostRefused, searchsim.SecondPostMerged, searchsim.SecondPostRunsAgain),
-		MaxConcurrent: pick(w, 0, 0, 4), InProgressOnlyInLastResult: w.odds(0.5), PageSize: 2, MaxPageSize: 3, ThrottleStats: true,
-		LookBack: pick(w, 0, searchsim.LookBack), BlobTrackingStates: w.odds(0.5), RemainingOmitted: w.odds(0.1),
+		APIKey: adminKey, Quota: w.pick(6*time.Hour, 24*time.Hour, 48*time.Hour),
+		UsedOmitsInFlight: w.odds(0.3), UsedLag: w.pick(0, 0, 2*time.Minute, 10*time.Minute), NegativeRemaining: w.odds(0.5),
+		RefillDelay: w.pick(0, 3*time.Minute, 40*time.Minute), WindowTurnsBeforeRefill: w.odds(0.5),
+		CutShowsSuccess: w.odds(0.5), QuotaMessage: w.pick("", "Try again later.", "The execution time quota has been reached."),
+		StartDelay: w.pick(searchsim.Immediately, 4*time.Second), ShowDelay: w.pick(0, 3*time.Second, 150*time.Second),
+		SecondPost:    w.pick(searchsim.SecondPostRefused, searchsim.SecondPostMerged, searchsim.SecondPostRunsAgain),
+		MaxConcurrent: w.pick(0, 0, 4), InProgressOnlyInLastResult: w.odds(0.5), PageSize: 2, MaxPageSize: 3, ThrottleStats: true,
+		LookBack: w.pick(0, searchsim.LookBack), BlobTrackingStates: w.odds(0.5), RemainingOmitted: w.odds(0.1),
 	}
-	w.settle, w.dailyCap = pick(w, 0, run.DefaultSettle), pick(w, 0, 0, 0, w.config.Quota-30*time.Minute)
+	w.settle, w.dailyCap = w.pick(0, run.DefaultSettle), w.pick(0, 0, 0, w.config.Quota-30*time.Minute)
 	w.sim = searchsim.New(w.config)
 	w.polled = &tenant{name: "polled", excuses: map[time.Time]string{}}
 	w.sim.AddIndexer(searchsim.Indexer{Name: w.polled.name, Overhead: 5 * time.Second})
@@ -183,7 +183,7 @@ func (w *world) between(least, most time.Duration) time.Duration {
 	return least + time.Duration(w.chance.Int64N(int64(most-least)))
 }
 
-func pick[T any](w *world, choices ...T) T { return choices[w.chance.IntN(len(choices))] }
+func (w *world) pick[T any](choices ...T) T { return choices[w.chance.IntN(len(choices))] }
 
 func (w *world) tell(format string, args ...any) {
 	fmt.Fprintf(&w.story, "%s %s\n", time.Now().UTC().Format("02 15:04:05.000000000"), fmt.Sprintf(format, args...))
