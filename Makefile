@@ -23,9 +23,7 @@ demo: ## Show the Action and the function at work on a simulated service
 test: ## Run the tests
 	go test -shuffle=on ./...
 
-# Each test binary gets one processor, because Go 1.26's detector can crash when two timers of a synctest bubble
-# fire in parallel. It finds races from missing synchronisation, so it needs no second one.
-RACE := go test -race -cpu=1 -shuffle=on -timeout=30m
+RACE := go test -race -shuffle=on -timeout=30m
 
 # A replay runs on one goroutine and so cannot race, and the detector makes each seed of the soak much slower.
 race: ## Run the tests under the race detector
