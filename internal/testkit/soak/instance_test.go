@@ -88,7 +88,7 @@ func (in *instance) setAlarm(_ context.Context, after time.Duration, indexers []
 	if in.crashed || in.strikes("an alarm cannot be set", 1) {
 		return errInjected
 	}
-	for range in.world.pick(0, 1, 1, 1, 1, 1, 1, 2) {
+	for range in.pick(0, 1, 1, 1, 1, 1, 1, 2) {
 		in.after(after, func() {
 			in.invoke(func(in *instance) {
 				ctx, cancel := context.WithTimeout(context.Background(), 110*time.Second)
@@ -211,7 +211,7 @@ func (in *instance) RoundTrip(req *http.Request) (reply *http.Response, err erro
 			return err
 		}
 		if in.strikes("a gateway answers", weight/4) {
-			reply = replyOf(req, in.world.pick(http.StatusOK, http.StatusNotFound), "<html>Gateway</html>")
+			reply = replyOf(req, in.pick(http.StatusOK, http.StatusNotFound), "<html>Gateway</html>")
 			return nil
 		}
 		if req.Method == http.MethodPost {
@@ -245,7 +245,7 @@ func (in *instance) mislead(req *http.Request, reply *http.Response) {
 	case strings.HasSuffix(req.URL.Path, "status") && in.strikes("an empty history", 1):
 		reply.Body, reply.ContentLength = io.NopCloser(strings.NewReader(searchsim.EmptyHistory().Body)), -1
 	case in.strikes("a wrong Date", 0.3):
-		reply.Header.Set("Date", time.Now().Add(in.world.pick(40*time.Minute, 40*time.Minute, 30*time.Hour, -40*time.Minute)).UTC().Format(http.TimeFormat))
+		reply.Header.Set("Date", time.Now().Add(in.pick(40*time.Minute, 40*time.Minute, 30*time.Hour, -40*time.Minute)).UTC().Format(http.TimeFormat))
 		in.wrongDateAt = time.Now()
 	default:
 		return
@@ -269,7 +269,7 @@ func replyOf(req *http.Request, status int, body string) *http.Response {
 
 // azureFault is a time-out, a 429, or a 500 that echoes the request's key.
 func (in *instance) azureFault(req *http.Request) (*http.Response, error) {
-	status := in.world.pick(0, http.StatusTooManyRequests, http.StatusInternalServerError)
+	status := in.pick(0, http.StatusTooManyRequests, http.StatusInternalServerError)
 	if status == 0 {
 		return nil, in.Sleep(req.Context(), time.Hour)
 	}
