@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 
@@ -44,7 +46,9 @@ func readEvent(payload []byte) (event, error) {
 // readScheduled finds triggers in the detail or, where a schedule's input replaces the event, at the top.
 func readScheduled(payload []byte) (event, error) {
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(payload, &fields) != nil {
+	if err := jsonv2.Unmarshal(payload, &fields); errors.Is(err, jsontext.ErrDuplicateName) {
+		return event{}, errors.New("the event gives one of its fields twice")
+	} else if err != nil {
 		return event{}, errUnknownEvent
 	}
 	var e event

@@ -39,6 +39,7 @@ func TestScheduledEvents(t *testing.T) {
 
 func TestOtherEventsAreNotTakenForTicks(t *testing.T) {
 	for _, payload := range []string{
+		`{"indexers":"docs","indexers":"faq"}`,
 		`{"indexer":"docs"}`, `{"Records":[]}`, `["docs"]`, `"docs"`, `{"indexers":`, `{"source":"aws.scheduler","detail":"docs"}`,
 		`{"httpMethod":"GET","headers":{"Authorization":"Bearer ` + token + `"}}`,
 	} {

@@ -2,7 +2,8 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -63,7 +64,9 @@ func readForm(r *http.Request, limit int64) (url.Values, error) {
 }
 
 // fields maps the names that a JSON object may have to what reads their values.
-type fields map[string]func(json.RawMessage) error
+type fields map[string]func(jsontext.Value) error
+
+var errGivenTwice = errors.New("it is given twice")
 
 // read decodes a request's body, whatever its content type claims: curl calls JSON a form.
 func (f fields) read(r *http.Request) error {
@@ -79,12 +82,14 @@ func (f fields) decode(body []byte) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil
 	}
-	var object map[string]json.RawMessage
+	var object map[string]jsontext.Value
 	err := json.Unmarshal(body, &object)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return refuse(http.StatusBadRequest, "", "the body is not JSON: %v, at byte %d", syntax, syntax.Offset)
-	}
-	if err != nil || object == nil {
+	switch syntax, malformed := errors.AsType[*jsontext.SyntacticError](err); {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return badField(fmt.Sprintf("%.60s", syntax.JSONPointer.LastToken()), errGivenTwice)
+	case malformed:
+		return refuse(http.StatusBadRequest, "", "the body is not JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset+1)
+	case err != nil || object == nil:
 		return refuse(http.StatusBadRequest, "", "the body must be a JSON object: %s", f.describe())
 	}
 
@@ -97,7 +102,7 @@ func (f fields) decode(body []byte) error {
 		}
 		name := known[i]
 		if seen[name] {
-			return badField(name, errors.New("it is given twice"))
+			return badField(name, errGivenTwice)
 		}
 		seen[name] = true
 		if value := object[given]; string(value) != "null" {
@@ -120,8 +125,8 @@ func (f fields) describe() string {
 }
 
 // scalar reads a value as text, since templates and shells often quote a number or a boolean.
-func scalar(parse func(text string) error) func(json.RawMessage) error {
-	return func(value json.RawMessage) error {
+func scalar(parse func(text string) error) func(jsontext.Value) error {
+	return func(value jsontext.Value) error {
 		var text string
 		if json.Unmarshal(value, &text) != nil {
 			text = string(value)
@@ -133,7 +138,7 @@ func scalar(parse func(text string) error) func(json.RawMessage) error {
 	}
 }
 
-func boolean(into *bool) func(json.RawMessage) error {
+func boolean(into *bool) func(jsontext.Value) error {
 	return scalar(func(text string) error {
 		if *into = strings.EqualFold(text, "true"); !*into && !strings.EqualFold(text, "false") {
 			return fmt.Errorf("%.40q is neither true nor false", text)
@@ -142,19 +147,19 @@ func boolean(into *bool) func(json.RawMessage) error {
 	})
 }
 
-func priority(into *budget.Priority) func(json.RawMessage) error {
+func priority(into *budget.Priority) func(jsontext.Value) error {
 	return scalar(func(text string) error { return into.UnmarshalText([]byte(text)) })
 }
 
 // optionalPriority leaves nil where none is named, so that a rule can give one.
-func optionalPriority(into **budget.Priority) func(json.RawMessage) error {
+func optionalPriority(into **budget.Priority) func(jsontext.Value) error {
 	return scalar(func(text string) error {
 		*into = new(budget.Priority)
 		return (*into).UnmarshalText([]byte(text))
 	})
 }
 
-func runCount(into *int) func(json.RawMessage) error {
+func runCount(into *int) func(jsontext.Value) error {
 	return scalar(func(text string) (err error) {
 		if *into, err = strconv.Atoi(text); err != nil || *into < 0 || *into > names.MaxPatterns {
 			return fmt.Errorf("%.40q is not a number of runs, from 0 to %d", text, names.MaxPatterns)
@@ -163,14 +168,14 @@ func runCount(into *int) func(json.RawMessage) error {
 	})
 }
 
-func amount(into *budget.Amount) func(json.RawMessage) error {
+func amount(into *budget.Amount) func(jsontext.Value) error {
 	return scalar(func(text string) (err error) {
 		*into, err = budget.ParseAmount(text)
 		return err
 	})
 }
 
-func seconds(into *time.Duration) func(json.RawMessage) error {
+func seconds(into *time.Duration) func(jsontext.Value) error {
 	const year = 366 * budget.Window
 	return scalar(func(text string) error {
 		n, err := strconv.ParseFloat(text, 64)
@@ -183,7 +188,7 @@ func seconds(into *time.Duration) func(json.RawMessage) error {
 }
 
 // list reads a list of strings, or one string in its place.
-func list(value json.RawMessage) ([]string, error) {
+func list(value jsontext.Value) ([]string, error) {
 	items := []string{""}
 	if json.Unmarshal(value, &items[0]) != nil && json.Unmarshal(value, &items) != nil {
 		return nil, errors.New("expected a string, or a list of strings")
@@ -191,8 +196,8 @@ func list(value json.RawMessage) ([]string, error) {
 	return items, nil
 }
 
-func patterns(into *[]string) func(json.RawMessage) error {
-	return func(value json.RawMessage) error {
+func patterns(into *[]string) func(jsontext.Value) error {
+	return func(value jsontext.Value) error {
 		items, err := list(value)
 		if err == nil {
 			*into, err = names.ParsePatterns(items...)

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"net/http"
@@ -51,7 +51,7 @@ func (s *Server) submit(r *http.Request) (reply, error) {
 }
 
 // endpoint reads a search service's URL or name.
-func endpoint(into *string) func(json.RawMessage) error {
+func endpoint(into *string) func(jsontext.Value) error {
 	return scalar(func(given string) error {
 		u, err := search.ParseEndpoint(given)
 		if err == nil {
@@ -104,7 +104,7 @@ func (s *Server) withdraw(r *http.Request) (reply, error) {
 
 func readIDs(r *http.Request) ([]string, error) {
 	var ids []string
-	err := fields{"ids": func(value json.RawMessage) error {
+	err := fields{"ids": func(value jsontext.Value) error {
 		items, err := list(value)
 		ids = strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
 		return err
