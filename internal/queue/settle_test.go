@@ -112,3 +112,21 @@ func TestAnAlarmThatIsLostIsMadeUpForByATick(t *testing.T) {
 	r.ticks(2)
 	r.expect(id, api.Succeeded, "")
 }
+
+func TestARunThatEndsEarlyDoesNotDelayASettledTrigger(t *testing.T) {
+	r := newRig(t, searchsim.Config{NoQuota: true, StartDelay: searchsim.Immediately})
+	r.settle, r.alarms = run.DefaultSettle, &clocktest.Alarms{Clock: r.clock}
+	r.restart()
+	r.sim.AddIndexer(searchsim.Indexer{Name: "docs", Overhead: 40 * time.Second})
+	for i, length := range []time.Duration{time.Hour, time.Minute, time.Minute} { // The last run was unusually long.
+		r.sim.SeedHistory("docs", searchsim.Past{Ago: time.Duration(i+2) * time.Hour, Duration: length, Documents: 1})
+	}
+	r.sim.StartRun("docs")
+	r.trigger("docs")
+	r.pass(50 * time.Second) // It settles, and finds the other run in progress.
+	id := r.trigger("docs")
+	r.every = 10 * time.Second
+	r.ticks(1)
+	r.pass(25 * time.Second)
+	r.expect(id, api.Running, "")
+}

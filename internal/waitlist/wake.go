@@ -16,11 +16,8 @@ const soonestPoll = 4 * time.Second
 
 // WakeAt is when a pass over the record could next achieve something, or zero if only a tick can tell.
 func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
-	if r.Work.IdleAt.After(now) {
-		return r.Work.IdleAt
-	}
 	if r.Idle() || !r.InFlight() && !r.Due(v.Ticks, now) {
-		return time.Time{}
+		return r.Work.IdleAt
 	}
 	if a := r.Work.Attempt; a.Launched() && !a.Doubted() && r.Work.Errors == 0 && v.EndIsAwaited(r, now) {
 		limit := v.Watch.Last.RunLimit()
@@ -34,11 +31,15 @@ func (v View) WakeAt(r *state.Record, now time.Time) time.Time {
 		return now.Add(max(pause, soonestPoll))
 	}
 	at := r.Triggers.NextUploadAt(now)
+	consider := func(next time.Time) {
+		if next.After(now) && (at.IsZero() || next.Before(at)) {
+			at = next
+		}
+	}
+	consider(r.Work.IdleAt)
 	for _, reset := range [...]bool{false, true} {
 		if c, ok := v.Candidate(r, reset, now); ok {
-			if next := v.nextOfferAt(r, c, now); next.After(now) && (at.IsZero() || next.Before(at)) {
-				at = next
-			}
+			consider(v.nextOfferAt(r, c, now))
 		}
 	}
 	return at
