@@ -5,6 +5,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,14 +157,13 @@ func (s Status) InFlight() (Entry, bool) {
 // idleAt is when the run in progress will have ended if it lasts as long as the run before it. It is zero if there
 // is no such run, or that time has passed.
 func (s Status) idleAt() time.Time {
+	previous := slices.IndexFunc(s.Entries, func(e Entry) bool { return e.IsRun() && !e.Running() })
+	if previous < 0 {
+		return time.Time{}
+	}
 	current, _ := s.InFlight()
-	for _, e := range s.Entries {
-		if e.IsRun() && !e.Running() {
-			if at := current.Start.Add(e.Length() + rounding); at.After(s.At) {
-				return at
-			}
-			break
-		}
+	if at := current.Start.Add(s.Entries[previous].Length() + rounding); at.After(s.At) {
+		return at
 	}
 	return time.Time{}
 }

@@ -99,7 +99,8 @@ func (t *tick) work(ctx context.Context) error {
 	}
 	reachable := t.ReadError == ""
 	if reachable {
-		t.Follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks, t.Now()) })
+		now := t.Now()
+		t.Follow(ctx, func(r *state.Record) bool { return r.Due(t.Ticks, now) })
 		t.fireTimers(ctx) // Without a reply from the service, the time may be that of a machine whose clock is wrong.
 	}
 	t.books = t.addUp()
